@@ -105,18 +105,18 @@ def analyse_position(
 
 
 def analyse_game(
-    env: Env, player: Player, game: Record | Any, *, mistakes: int = 5, style: str | None = None
+    env: Env, player: Player, record: Record | Any, *, mistakes: int = 5, style: str | None = None
 ) -> Review:
     """The value after each ply, and up to so many of the worst moves.
 
     Args:
-        game: a record or an `xq_viz.Line`. It may play on past a repetition or a draw.
+        record: a `Record` or an `xq_viz.Line`. It may play on past a repetition or a draw.
     """
     check_count("mistakes", mistakes, least=0)
-    if isinstance(game, Record):
-        start, played = env.from_fen(game.fen), game.moves
+    if isinstance(record, Record):
+        start, played = env.from_fen(record.fen), record.moves
     else:
-        start, played = game.states[0], game.actions
+        start, played = record.states[0], record.actions
     steps = list(replayed(env, start, played))
     states = [on_host(start), *(state for _, state in steps)]
     states[:-1] = map(playable, states[:-1])

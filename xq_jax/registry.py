@@ -19,11 +19,11 @@ _BUILT_IN = tuple(GAMES)
 _XIANGQI_RULES = {"standard": Xiangqi, "gym-xiangqi": GymRules}
 
 
-def register(name: str, game: type[Game[Any, Any]]) -> None:
+def register(name: str, game_class: type[Game[Any, Any]]) -> None:
     """Adds a game of your own to those that `make` builds and training runs can name."""
     if name in _BUILT_IN:
         raise ValueError(f"{name} is built in: choose another name")
-    GAMES[name] = game
+    GAMES[name] = game_class
 
 
 def make(
