@@ -29,6 +29,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_show_copyright = html_copy_source = False
 myst_heading_anchors = 4
+smartquotes = False
 
 default_role = "py:obj"
 autodoc_default_options = {"members": True, "member-order": "bysource"}
@@ -52,7 +53,7 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", _add_contents)
     app.connect("autodoc-process-docstring", _escape_for_rst, priority=400)
     app.connect("autodoc-skip-member", _is_skipped)
-    app.connect("autodoc-process-signature", _shorten_array_like)
+    app.connect("autodoc-process-signature", _tidy_signature)
     app.connect("build-finished", _make_front_page)
 
 
@@ -79,7 +80,7 @@ def _escape_for_rst(
 ) -> None:
     """Docstrings write `Ply`s and uint8[*shape], which reStructuredText would misread."""
     if lines and kind in ("attribute", "data", "property"):
-        lines[0] = lines[0].replace(": ", " -- ")  # or the words before it are taken for a type
+        lines[0] = lines[0].replace(": ", " – ")  # or the words before it are taken for a type
     parts = re.split(r"(`[^`]+`)", "\n".join(lines))
     parts[::2] = [re.sub(r"(?<![ *])\*|(?<=, )\*", r"\\*", text) for text in parts[::2]]
     parts[2::2] = [re.sub(r"^(?=\w)", r"\\ ", text) for text in parts[2::2]]
@@ -93,10 +94,12 @@ def _is_skipped(app: Sphinx, kind: str, name: str, member: object, *_: object) -
     return str(member.__doc__).startswith("Alias for field number") or None
 
 
-def _shorten_array_like(*event: Any) -> tuple[str, str | None] | None:
-    """`ArrayLike` would be spelled out as eight types."""
+def _tidy_signature(*event: Any) -> tuple[str, str | None] | None:
+    """`ArrayLike` would be spelled out as eight types, and a default in <> cannot be parsed."""
     *_, signature, returns = event
-    return (_ARRAY_LIKE.sub("ArrayLike", signature), returns) if signature else None
+    if not signature:
+        return None
+    return re.sub(r"<[^,]+>", "...", _ARRAY_LIKE.sub("ArrayLike", signature)), returns
 
 
 def _make_front_page(app: Sphinx, error: Exception | None) -> None:

@@ -6,7 +6,7 @@ import importlib.util
 import pytest
 from manual import PAGES, blocks, languages, pages_with
 
-NO_EXAMPLE = {"text", "json", "{include} ../README.md", "{toctree}"}
+NO_EXAMPLE = {"text", "json"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
