@@ -10,7 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from xq_jax.core.env import Env
-from xq_jax.core.move_set import NO_ACTION
+from xq_jax.core.move_set import NO_ACTION, MoveSet
 from xq_jax.core.rollout import Policy, consult
 from xq_jax.core.state import State
 from xq_jax.tictactoe import Position, TicTacToe
@@ -109,6 +109,5 @@ def _solution() -> np.ndarray:
 def _one_of_the_best(key: Array, actions: Array, scores: Array) -> Array:
     """A uniform choice among the highest-scoring of `legal_actions`."""
     scores = jnp.where(actions == NO_ACTION, -jnp.inf, scores)
-    best_so_far = jnp.cumsum(scores == scores.max(), dtype=jnp.int32)
-    chosen = jax.random.randint(key, (), 0, best_so_far[-1], jnp.int32)
-    return actions[(best_so_far <= chosen).sum()]
+    best_slots = MoveSet.from_mask(scores == scores.max())  # a CPU is slow at `cumsum`
+    return actions[best_slots.nth(jax.random.randint(key, (), 0, best_slots.size(), jnp.int32))]
