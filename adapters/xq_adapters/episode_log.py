@@ -10,7 +10,7 @@ import xq_jax as xq
 from xq_adapters.single_agent import NOT_PLAYED, Episode, SingleAgentEnv, Trace
 from xq_jax.core.state import on_host
 from xq_jax.utils.checks import check_count
-from xq_jax.xla.trees import take
+from xq_jax.xla.trees import take, unstack
 
 if TYPE_CHECKING:
     from xq_viz import Line
@@ -50,7 +50,7 @@ class EpisodeLog:
     def lines(self, board: int | None) -> list[Line]:
         """The episodes of one board, or of all in turn, the oldest first."""
         from xq_viz import Line
-        from xq_viz.replaying import play_all, unstack
+        from xq_viz.replaying import play_all
 
         boards = range(len(self._boards))
         if board is not None:

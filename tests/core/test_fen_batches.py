@@ -6,9 +6,10 @@ import chess
 import jax
 import numpy as np
 import pytest
-from helpers import START, midgame
+from helpers import CHASE, START, midgame
 
 import xq_jax as xq
+from xq_jax.core import fen_batches
 from xq_jax.xla.trees import stack, take
 
 
@@ -37,6 +38,24 @@ def test_a_batch_is_its_games_one_by_one(env):
     many = env.to_fen(env.from_fen(fens * 8))
     assert many == many[: len(fens)] * 8
     assert many[-1] == black
+
+
+@pytest.mark.parametrize(
+    ("game", "moves"),
+    [
+        ("xiangqi", CHASE),
+        ("xiangqi", "炮二平五 H8+7 h0g2"),
+        ("chess", "f3 e7e5 g4 Qh4#"),
+        ("tictactoe", "a1 b1 a2 b2 a3"),
+    ],
+)
+def test_moves_after_many_fens_are_played_side_by_side(monkeypatch, game, moves):
+    env, moves = xq.make(game), moves.split()
+    starts = "startpos", f"position fen {env.to_fen(env.reset())}"
+    texts = [f"{s} moves {' '.join(moves[:n])}" for n in range(len(moves) + 1) for s in starts]
+    alone = [env.from_fen(text) for text in texts]
+    monkeypatch.delattr(fen_batches, "_one")
+    assert_same(env.from_fen(texts * 12), alone * 12)
 
 
 def damaged(rng, fen, letters):
@@ -79,6 +98,8 @@ def test_chess_fens_sound_and_damaged():
         ("R2k5/9/9/9/9/9/9/9/9/4K4 w", xq.FenError, "Black is in check"),
         ("9/9 w", xq.FenError, "the board needs 10 ranks"),
         ("startpos moves a0a5", xq.IllegalMoveError, "move 1"),
+        ("startpos moves h2e2 what h0g2", xq.MalformedMoveError, "move 2"),
+        (f"startpos moves {CHASE} b5b4", xq.IllegalMoveError, "move 14 .* after the end"),
     ],
 )
 def test_the_first_bad_fen_is_named_by_its_index(env, index, text, error, cause):

@@ -1,7 +1,7 @@
 """Replaying many games of a rollout at once. A game's record is a `Ply` of arrays [plies]."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import jax
 import numpy as np
@@ -9,11 +9,10 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from xq_jax import Env, Ply, State
-from xq_jax.xla.trees import pad_batch, stack, take
+from xq_jax.core.lanes import LANES, step_lanes
+from xq_jax.xla.trees import pad_batch, stack, take, unstack
 from xq_viz.line import Line
 
-_LANES = 64
-"""Games are stepped in batches of this size, so that the step compiles once."""
 _MOST_TRIALS = 2**14
 _ADVICE = (
     "pass the states that the rollout began from, not those that it returned, and the same env"
@@ -24,12 +23,12 @@ def play_all(env: Env, starts: Sequence[State], actions: Sequence[ArrayLike]) ->
     """For each game, its start and the state after each of its actions, stacked on the host."""
     rows, played = [np.asarray(row, np.int32) for row in actions], {}
     by_length = sorted(range(len(rows)), key=lambda number: len(rows[number]))
-    for numbers in itertools.batched(by_length, _LANES, strict=False):
+    for numbers in itertools.batched(by_length, LANES, strict=False):
         longest = len(rows[numbers[-1]])
-        lanes = pad_batch(stack(np.resize(rows[n], longest) for n in numbers), _LANES)
-        batches = [pad_batch(stack(starts[n] for n in numbers), _LANES)]
+        lanes = pad_batch(stack(np.resize(rows[n], longest) for n in numbers), LANES)
+        batches = [pad_batch(stack(starts[n] for n in numbers), LANES)]
         for ply in range(longest):
-            batches.append(_step_lanes(env, batches[-1], lanes[:, ply]))
+            batches.append(step_lanes(env, batches[-1], lanes[:, ply]))
         states = stack(batches)
         for lane, number in enumerate(numbers):
             plies = np.arange(len(rows[number]) + 1)  # which copies, and frees the rest
@@ -53,12 +52,6 @@ def fitting_starts(env: Env, starts: Sequence[State], games: Sequence[Ply]) -> l
             raise ValueError(f"a game of the rollout fits none of the start positions: {_ADVICE}")
         fitting += [list(itertools.compress(starts, row)) for row in fits]
     return fitting
-
-
-def unstack(states: State) -> Iterator[State]:
-    """The games of a batch on the host, one by one."""
-    leaves, structure = jax.tree.flatten(states)
-    return (jax.tree.unflatten(structure, game) for game in zip(*leaves, strict=True))
 
 
 def _fits(env: Env, starts: State, games: Sequence[Ply]) -> np.ndarray:
@@ -102,12 +95,7 @@ def _side_by_side(games: Sequence[Ply]) -> Ply:
 
 def _step(env: Env, states: State, actions: Array) -> State:
     """`env.step` on a batch of any size, on the host."""
-    lanes = np.arange(-(-len(actions) // _LANES) * _LANES).reshape(-1, _LANES) % len(actions)
-    batches = [_step_lanes(env, *take((states, actions), games)) for games in lanes]
+    lanes = np.arange(-(-len(actions) // LANES) * LANES).reshape(-1, LANES) % len(actions)
+    batches = [step_lanes(env, *take((states, actions), games)) for games in lanes]
     joined: State = jax.tree.map(lambda *parts: np.concatenate(parts)[: len(actions)], *batches)
     return joined
-
-
-@jax.jit(static_argnums=0)
-def _step_lanes(env: Env, states: State, actions: Array) -> State:
-    return jax.vmap(env.step)(states, actions)

@@ -15,9 +15,9 @@ from xq_jax.core.rollout import plies_of
 from xq_jax.core.state import on_host
 from xq_jax.core.wrappers import StartPositions
 from xq_jax.utils.checks import check_choice, check_count
-from xq_jax.xla.trees import take
+from xq_jax.xla.trees import take, unstack
 from xq_viz.line import DOUBT, Line
-from xq_viz.replaying import fitting_starts, replay_all, unstack
+from xq_viz.replaying import fitting_starts, replay_all
 
 type Reason = EndReason | int | str
 

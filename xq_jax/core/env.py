@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import re
 from collections.abc import Iterable
 from typing import Any, Protocol, cast
 
@@ -213,11 +212,11 @@ class Env:
         """
         if not isinstance(text, str):
             return cast(State, jax.device_put(fen_batches.states_of(self, text)))
-        fen, *suffix = re.split(r"\bmoves\b", text, maxsplit=1)
+        fen, moves = fen_batches.split_moves(text)
         state = self.begin(self.game.parse_fen(fen))
         if (count := int(self.count_moves(state))) > self.max_moves:
             raise FenError(f"no game reaches a position with {count} moves: {quote(fen)}")
-        for ply, move in enumerate("".join(suffix).split(), 1):
+        for ply, move in enumerate(moves, 1):
             try:
                 state = self.step(state, self.parse_move(state, move))
             except ValueError as error:

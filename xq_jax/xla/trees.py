@@ -1,6 +1,6 @@
 """Selecting, indexing, stacking and padding pytrees of games."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import jax
@@ -22,6 +22,12 @@ def take[Tree](batch: Tree, index: Any) -> Tree:
 def stack[Tree](trees: Iterable[Tree]) -> Tree:
     """Stacks like pytrees into one batch, on the host."""
     return cast(Tree, jax.tree.map(lambda *leaves: np.stack(leaves), *trees))
+
+
+def unstack[Tree](batch: Tree) -> Iterator[Tree]:
+    """The games of a batch on the host, one by one."""
+    leaves, structure = jax.tree.flatten(batch)
+    return (jax.tree.unflatten(structure, game) for game in zip(*leaves, strict=True))
 
 
 def pad_batch[Tree](batch: Tree, size: int) -> Tree:
