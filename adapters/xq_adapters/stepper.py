@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+import itertools
 import math
 import secrets
 from collections.abc import Mapping, Sequence
@@ -22,10 +23,10 @@ from xq_adapters.games import environment
 from xq_adapters.host_loop import HostLoop
 from xq_adapters.opponents import AnyOpponent, Opponent
 from xq_adapters.single_agent import Episode, Feedback, SingleAgentEnv, Trace, View
+from xq_jax.core.fen_batches import states_of
 from xq_jax.core.move_set import NO_ACTION, narrowed
-from xq_jax.core.state import on_host
 from xq_jax.utils.checks import check_choice, check_count
-from xq_jax.xla.trees import select, stack, take
+from xq_jax.xla.trees import select, take
 
 if TYPE_CHECKING:
     from xq_viz import Line
@@ -214,15 +215,15 @@ class Stepper:
             raise ValueError(
                 f"expected one FEN, or one for each of {count} boards, not {len(fens)}"
             )
-        states = {text: on_host(self.env.from_fen(text)) for text in dict.fromkeys(fens)}
-        for text, state in states.items():
-            if state.done:
-                raise xq.FenError(
-                    f"the game is already over: {self.env.status(state)}, in {text!r}"
-                )
-        rows = {text: row for row, text in enumerate(states)}
-        index = np.reshape([rows[text] for text in fens], self._shape)
-        return take(stack(states.values()), index)
+        rows = {text: row for row, text in enumerate(dict.fromkeys(fens))}
+        try:
+            states = states_of(self.env, rows)
+        except ValueError as error:  # its index is among the different FENs, and is no board's
+            raise error.__cause__ or error from None
+        for text, row in itertools.compress(rows.items(), states.done):
+            status = self.env.status(take(states, row))
+            raise xq.FenError(f"the game is already over: {status}, in {text!r}")
+        return take(states, np.reshape([rows[text] for text in fens], self._shape))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -231,6 +231,18 @@ def test_a_copy_plays_on_alone():
     assert (twin.step(1)[2], twin.step(1)[2], game.step(1)[2]) == (False, True, False)
 
 
+def test_many_boards_start_from_their_own_fens():
+    games = gymnasium.make_vec(TICTACTOE, 64)
+    cells = [column + row for column in "abc" for row in "123"]
+    fens = [f"startpos moves {a} {b}" for a in cells for b in cells if a != b][:60]
+    fens = fens[:4] + fens
+    games.reset(options={"fen": fens})
+    env = games.simulator
+    assert env.to_fen(games.game_state) == [env.to_fen(env.from_fen(fen)) for fen in fens]
+    with pytest.raises(xq.FenError, match=r"already over: X wins.*XXX/OO"):
+        games.reset(options={"fen": [*fens[1:], "XXX/OO./..."]})
+
+
 def test_jax_arrays_and_a_fen_for_each_board():
     games = gymnasium.make_vec(
         TICTACTOE, 2, arrays="jax", autoreset_mode="SameStep", render_mode="ansi"
