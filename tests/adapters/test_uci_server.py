@@ -7,7 +7,9 @@ import chess
 import chess.engine
 import pytest
 
+import xq_jax as xq
 from xq_adapters.cli import main
+from xq_adapters.uci import positions
 from xq_adapters.uci.limits import Limits
 from xq_adapters.uci.server import Server
 from xq_jax.players import built_in
@@ -55,6 +57,26 @@ def test_a_match_through_both_protocols(capsys):
     engine = f"{shlex.join(XQ)} uci 'greedy,blunders=0.1'"
     assert main(["match", engine, f"ucci:{engine}", "--games", "2", "--rule", "max_plies=30"]) == 0
     assert "Endings: max plies 2" in capsys.readouterr().out
+
+
+def test_games_in_turn_replay_only_their_new_moves(env, monkeypatch):
+    steps, step = [], xq.Env.step
+    monkeypatch.setattr(xq.Env, "step", lambda *args: steps.append(args) or step(*args))
+    monkeypatch.setattr(positions, "MOST_REMEMBERED", 2)
+    known = positions.Positions(env)
+
+    def replays(moves, style="iccs"):
+        steps.clear()
+        state, count = known.state_of(f"startpos moves {moves}".split(), style), len(steps)
+        assert env.to_fen(state) == env.to_fen(env.from_fen(f"startpos moves {moves}"))
+        return count
+
+    games = "h2e2 h9g7", "b2e2 b9c7", "h2e2 h9g7 h0g2", "b2e2 b9c7 b0c2", "h2e2 h9g7 b0c2"
+    assert [replays(moves) for moves in games] == [2, 2, 1, 1, 3]
+    with pytest.raises(xq.IllegalMoveError, match="ply 4"):
+        replays("h2e2 h9g7 b0c2 a9a0")
+    with pytest.raises(ValueError, match="ply 1"):
+        replays("h2e2 h9g7 b0c2", "uci")
 
 
 def test_ranks_count_from_zero_unless_the_variant_is_set(env):

@@ -28,10 +28,14 @@ def playable(state: State) -> State:
 
 
 def replayed(
-    env: Env, state: State, moves: Iterable[int | str], style: str | None = None
+    env: Env, state: State, moves: Iterable[int | str], style: str | None = None, played: int = 0
 ) -> Iterator[tuple[int, State]]:
-    """The action of each move, given as a number or as text, and the state after it."""
-    for ply, move in enumerate(moves, 1):
+    """The action of each move, given as a number or as text, and the state after it.
+
+    Args:
+        played: how many plies the game had before these.
+    """
+    for ply, move in enumerate(moves, played + 1):
         if ply > MAX_PLIES:
             raise ValueError(f"a game has at most {MAX_PLIES:,} plies")
         state = playable(state)

@@ -12,12 +12,12 @@ import numpy as np
 import xq_jax as xq
 from xq_adapters.uci.dialect import CENTIPAWNS_A_UCCI_POINT, Dialect
 from xq_adapters.uci.limits import Limits
+from xq_adapters.uci.positions import Positions
 from xq_adapters.uci.thinking import Thinking
 from xq_jax.agents.alphabeta.evaluation import UNIT
 from xq_jax.agents.alphabeta.policy import MAX_NODES, can_search
 from xq_jax.core.errors import quote
 from xq_jax.core.move_set import listed
-from xq_jax.core.replaying import playable, replayed
 from xq_jax.core.state import on_host
 from xq_jax.players import Player, Thought
 
@@ -37,7 +37,7 @@ class Server:
         self._key, self._speaking = jax.random.key(np.uint32(seed)), threading.Lock()
         self._thinking: Thinking | None = None
         self._is_warm = False
-        self._position: list[str] = []
+        self._positions, self._was_given_position = Positions(env), False
         self._state: xq.State | None = None
         self._banned: list[int] = []
         self._commands: dict[str, Callable[[list[str]], None]] = {
@@ -124,16 +124,8 @@ class Server:
 
     def _set_position(self, words: list[str]) -> None:
         self._finish()
-        words = words if "moves" in words else [*words, "moves"]
-        known, state = self._position, self._state
-        self._position, self._state, self._banned = words, None, []
-        if state is None or words[: len(known)] != known:
-            known = words[: words.index("moves") + 1]
-            if known[0] not in ("startpos", "fen"):
-                raise ValueError("position needs startpos, or fen and a FEN")
-            state = on_host(self._env.from_fen(" ".join(known[:-1])))
-        steps = list(replayed(self._env, state, words[len(known) :], self._style))
-        self._state = playable(steps[-1][1] if steps else state)
+        self._was_given_position, self._state, self._banned = True, None, []
+        self._state = self._positions.state_of(words, self._style)
 
     def _banmoves(self, words: list[str]) -> None:
         self._banned = self._actions(words)
@@ -199,7 +191,7 @@ class Server:
         return self._dialect.style(self._is_xiangqi)
 
     def _current(self) -> xq.State:
-        if not self._position:
+        if not self._was_given_position:
             self._set_position(["startpos"])
         if self._state is None:
             raise ValueError("the last position was refused")
