@@ -40,7 +40,14 @@ def test_a_record_may_play_past_a_repetition(capsys, tmp_path):
     assert (15, "d5d9") in [(mistake["ply"], mistake["move"]) for mistake in report["mistakes"]]
     assert report["values"][-1] < -0.4
     assert main(["analyse", "alphabeta", str(tmp_path / "game.pgn"), "--ply", "15"]) == 0
-    assert "Move  For Black  Line\ne9d9" in capsys.readouterr().out
+    out, err = capsys.readouterr()
+    assert ("Move  For Black  Line\ne9d9" in out, " positions" in err) == (True, True)
+
+
+def test_progress_is_reported_up_to_its_total(env):
+    player, reports = built_in(env, "alphabeta"), []
+    analyse_position(env, player, env.reset(), plies=4, on_progress=lambda *r: reports.append(r))
+    assert reports == [(done, 54) for done in (0, 32, 44, 49, 54)]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """What a player thinks of a position, and of a whole game. docs/players.md is the manual."""
 
 import dataclasses
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -15,10 +16,16 @@ from xq_jax.core.state import State, on_host
 from xq_jax.players import Player
 from xq_jax.records import Record
 from xq_jax.utils.checks import check_count
+from xq_jax.xla.kernels import on_cpu
 from xq_jax.xla.trees import stack
 
 MAX_LINE = 200
 _LEAST_MISTAKE = 0.15
+_CPU_GROUP, _ACCELERATOR_GROUP = 32, 1024
+"""The positions that are judged between two reports of progress."""
+
+type Progress = Callable[[int, int], object]
+"""Gets how many positions have been judged, and how many there are in all."""
 
 
 class Candidate(NamedTuple):
@@ -72,6 +79,7 @@ def analyse_position(
     moves: int = 5,
     plies: int = 8,
     style: str | None = None,
+    on_progress: Progress = lambda *_: None,
 ) -> list[Candidate]:
     """The best moves, the best first. The player judges the position after each legal move.
 
@@ -81,13 +89,15 @@ def analyse_position(
     """
     check_count("moves", moves)
     check_count("plies", plies, most=MAX_LINE)
-    key, state = jax.random.key(0), playable(on_host(state))
+    state = playable(on_host(state))
     if state.done:
         raise ValueError(f"there is no move to analyse: {env.status(state)}")
     legal = np.sort(env.legal_actions(state))
     actions = legal[legal != NO_ACTION].tolist()
     reached = [on_host(env.step(state, action)) for action in actions]
-    replies, values = _judge(player, key, reached, int(state.current_player))
+    total = len(actions) + min(moves, len(actions)) * max(plies - 2, 0)
+    judge = _Judge(player, total, on_progress)
+    replies, values = judge(reached, int(state.current_player))
     mates = [bool(after.winner == state.current_player) for after in reached]
     best = sorted(range(len(actions)), key=lambda i: (-values[i], not mates[i]))[:moves]
 
@@ -98,14 +108,20 @@ def analyse_position(
             lines[i].append(env.format_move(ends[i], replies[i], style))
             ends[i] = on_host(env.step(ends[i], replies[i]))
         if ply + 1 < plies:
-            replies, _ = _judge(player, key, ends, 0)
+            replies, _ = judge(ends, 0)
     return [
         Candidate(actions[i], float(values[i]), line) for i, line in zip(best, lines, strict=True)
     ]
 
 
 def analyse_game(
-    env: Env, player: Player, record: Record | Any, *, mistakes: int = 5, style: str | None = None
+    env: Env,
+    player: Player,
+    record: Record | Any,
+    *,
+    mistakes: int = 5,
+    style: str | None = None,
+    on_progress: Progress = lambda *_: None,
 ) -> Review:
     """The value after each ply, and up to so many of the worst moves.
 
@@ -120,7 +136,7 @@ def analyse_game(
     steps = list(replayed(env, start, played))
     states = [on_host(start), *(state for _, state in steps)]
     states[:-1] = map(playable, states[:-1])
-    choices, values = _judge(player, jax.random.key(0), states, 0)
+    choices, values = _Judge(player, len(states), on_progress)(states, 0)
 
     def text(ply: int, action: int) -> str:
         is_legal = states[ply + 1].step_count > states[ply].step_count or action == choices[ply]
@@ -133,6 +149,23 @@ def analyse_game(
     worst = sorted((i for i in bad if losses[i] >= _LEAST_MISTAKE), key=lambda i: -losses[i])
     found = (Mistake(i + 1, moves[i], text(i, choices[i]), float(losses[i])) for i in worst)
     return Review(moves, values, sorted(list(found)[:mistakes]))
+
+
+class _Judge:
+    """`_judge` on a group of positions at a time, with a report after each."""
+
+    def __init__(self, player: Player, total: int, on_progress: Progress) -> None:
+        self._player, self._done, self._total, self._on_progress = player, 0, total, on_progress
+        on_progress(0, total)
+
+    def __call__(self, states: Sequence[State], side: int) -> tuple[np.ndarray, np.ndarray]:
+        parts, size = [], _CPU_GROUP if on_cpu() else _ACCELERATOR_GROUP
+        for group in itertools.batched(states, size, strict=False):
+            parts.append(_judge(self._player, jax.random.key(0), group, side))
+            self._done += len(group)
+            self._on_progress(self._done, self._total)
+        actions, values = map(np.concatenate, zip(*parts, strict=True))
+        return actions, values
 
 
 def _judge(

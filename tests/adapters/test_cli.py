@@ -62,7 +62,8 @@ def test_perft(capsys):
     fen = "5a3/3k5/3aR4/9/5r3/5h3/9/3A1A3/5K3/2EC2E2 w"
     assert run_json(capsys, "perft", fen, "--depth", "3")["counts"] == [25, 424, 9850]
     assert main(["perft", "--depth", "2"]) == 0
-    assert capsys.readouterr().out.endswith("depth 1: 44\ndepth 2: 1920\n")
+    out, err = capsys.readouterr()
+    assert (out.endswith("depth 1: 44\ndepth 2: 1920\n"), "0%|" in err) == (True, True)
 
 
 @pytest.mark.parametrize(

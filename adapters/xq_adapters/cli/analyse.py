@@ -1,9 +1,11 @@
 """Show a position's best moves, or a game's value at each ply and its worst mistakes."""
 
 import argparse
+import contextlib
 import functools
 import itertools
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import xq_jax as xq
@@ -14,10 +16,11 @@ from xq_adapters.cli.arguments import (
     add_json_flag,
     add_source,
     make_env,
+    progress_bar,
     whole_number,
 )
 from xq_adapters.cli.outputs import as_table
-from xq_jax.analysis import MAX_LINE, analyse_game, analyse_position
+from xq_jax.analysis import MAX_LINE, Progress, analyse_game, analyse_position
 from xq_jax.core.replaying import replayed
 from xq_jax.players import Player
 from xq_jax.records import Record
@@ -82,13 +85,26 @@ def _record(env: xq.Env, source: str, arguments: argparse.Namespace) -> Record:
     return game
 
 
+@contextlib.contextmanager
+def _progress(arguments: argparse.Namespace) -> Iterator[Progress]:
+    def show(done: int, total: int) -> None:
+        if done:
+            bar.update(done - bar.n)
+        else:
+            bar.reset(total)
+
+    with progress_bar(arguments, "positions") as bar:
+        yield show
+
+
 def _position(
     env: xq.Env, player: Player, record: Record, arguments: argparse.Namespace
 ) -> tuple[dict[str, Any], str]:
     start = env.from_fen(record.fen)
     *_, (_, state) = (None, start), *replayed(env, start, record.moves[: arguments.ply])
     options = {"moves": arguments.top, "plies": arguments.line, "style": arguments.notation}
-    best = analyse_position(env, player, state, **options)
+    with _progress(arguments) as show:
+        best = analyse_position(env, player, state, on_progress=show, **options)
     moves = [{"move": one.move} | one._asdict() | {"value": round(one.value, 3)} for one in best]
     rows = [(one.move, f"{one.value:+.2f}", " ".join(one.line)) for one in best]
     side = env.game.player_names[state.current_player]
@@ -99,7 +115,10 @@ def _position(
 def _game(
     env: xq.Env, player: Player, record: Record, arguments: argparse.Namespace
 ) -> tuple[dict[str, Any], str]:
-    review = analyse_game(env, player, record, mistakes=arguments.top, style=arguments.notation)
+    with _progress(arguments) as show:
+        review = analyse_game(
+            env, player, record, mistakes=arguments.top, style=arguments.notation, on_progress=show
+        )
     values = [round(value, 3) for value in review.values.tolist()]
     notes = {m.ply: f"? loses {m.loss:.2f}; {m.better} is better" for m in review.mistakes}
     plies = enumerate(zip(["", *review.moves], values, strict=True))

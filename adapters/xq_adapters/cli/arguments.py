@@ -92,10 +92,12 @@ def add_written_notation(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def progress_bar(arguments: argparse.Namespace, **options: Any) -> tqdm[NoReturn]:
-    """A bar that counts games. With `--json` it shows only on a terminal."""
+def progress_bar(
+    arguments: argparse.Namespace, unit: str = "games", **options: Any
+) -> tqdm[NoReturn]:
+    """A bar that counts games, or another unit. With `--json` it shows only on a terminal."""
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which an interrupted command leaks
-    return tqdm(unit=" games", leave=False, disable=None if arguments.json else False, **options)
+    return tqdm(unit=f" {unit}", leave=False, disable=None if arguments.json else False, **options)
 
 
 def add_game(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,10 @@ import argparse
 import json
 
 import xq_jax as xq
-from xq_adapters.cli.arguments import add_game, add_json_flag, make_env, whole_number
+from xq_adapters.cli.arguments import add_game, add_json_flag, make_env, progress_bar, whole_number
 from xq_jax.core.perft import MAX_DEPTH
+
+_SHARE_DONE = "{l_bar}{bar}| [{elapsed}<{remaining}]"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +29,10 @@ def run(arguments: argparse.Namespace) -> None:
     if hasattr(env.game, "adjudicate"):
         env = make_env(arguments, adjudicate=False)
     state = env.from_fen(" ".join(arguments.fen)) if arguments.fen else env.reset()
-    counts = xq.perft(env, state, arguments.depth)
+    with progress_bar(arguments, total=1, bar_format=_SHARE_DONE) as bar:
+        counts = xq.perft(
+            env, state, arguments.depth, on_progress=lambda share: bar.update(min(share, 1 - bar.n))
+        )
     if arguments.json:
         print(json.dumps({"fen": env.to_fen(state), "counts": counts}))
     else:
