@@ -441,7 +441,7 @@ def test_the_buttons_of_a_game(sit, tmp_path):
 
 
 @pytest.mark.parametrize(("game", "move"), [("xiangqi", "h2e2"), ("chess", "e2e4")])
-def test_alpha_beta_gives_hints_and_searches_only_on_request(sit, monkeypatch, game, move):
+def test_alpha_beta_gives_hints_and_compiles_before_it_is_asked(sit, monkeypatch, game, move):
     env, budgets = xq.make(game), []
 
     def decide(player, key, states):  # the search itself would take ten seconds to compile
@@ -452,12 +452,13 @@ def test_alpha_beta_gives_hints_and_searches_only_on_request(sit, monkeypatch, g
 
     @sit
     def _(user):
-        assert (user.at.hint(), budgets) == (None, [])
+        user.wait_for(lambda: budgets)
+        assert (user.at.hint(), budgets) == (None, [1])
         user.push("Hint")
         user.wait_for(lambda: f"Hint: {move}" in user.read())
 
     xq_viz.play(env, "novice")
-    assert budgets == [20_000]
+    assert budgets == [1, 20_000]
 
 
 def test_a_faulty_hint_leaves_the_window_open(sit):

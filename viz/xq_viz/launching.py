@@ -2,7 +2,10 @@
 
 import copy
 import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+import jax
 
 from xq_jax import Env, State
 from xq_jax.agents.alphabeta.policy import can_search
@@ -79,7 +82,7 @@ def play(
         save: a new file for the games, written when the window closes for any reason.
         force: lets `save` replace a file.
         hint: who answers the hint button, given as `opponent` is. By default the strongest
-            built-in player of the game, which is compiled at the first hint.
+            built-in player of the game, which is compiled while the person thinks.
         names: of the first player and the second, for the window and the record.
     """
     check_count("player", player, least=0, most=1)
@@ -97,17 +100,26 @@ def play(
     at = Navigator(line, Opponent(_policy(env, opponent), 1 - player, seed, adviser), overlay)
     style.setdefault("flip", player == 1)
     viewer = Viewer(at, GameList(env, [line]), 1, Style(**style), path)
-    try:
-        viewer.run()
-    finally:
-        if path and at.games():
-            viewer.save()
+    # The window's own worker must stay free for the opponent's replies.
+    with ThreadPoolExecutor(1) as compiler:
+        if hint is None and can_search(env):
+            compiler.submit(_compile_search, env)
+        try:
+            viewer.run()
+        finally:
+            if path and at.games():
+                viewer.save()
     return (at.games() or [at.line])[-1]
 
 
 def _policy(env: Env, agent: Policy | Player | str) -> Policy:
     chooser = built_in(env, agent) if isinstance(agent, str) else agent
     return chooser.policy if isinstance(chooser, Player) else chooser
+
+
+def _compile_search(env: Env) -> None:
+    """All budgets share their code, so the least serves the hint and any alpha-beta opponent."""
+    built_in(env, "alphabeta,nodes=1").policy(jax.random.key(0), env.reset())
 
 
 def _usual_hint(env: Env) -> Policy | None:
