@@ -126,6 +126,16 @@ def test_game_at_refuses_a_game_that_is_not_there(env):
     for index in (3,), (-4,), (0, 0):
         with pytest.raises(IndexError, match="no game"):
             xq.game_at(batch, *index)
+    with pytest.raises(ValueError, match="one game's index"):
+        xq.game_at(batch, batch.done)
+
+
+def test_game_at_is_the_same_on_the_device_on_the_host_and_under_jit():
+    rollout = {"ply": np.arange(24, dtype=np.int32).reshape(2, 3, 4), "none": None}
+    traced = jax.jit(lambda batch: xq.game_at(batch, 1, -2))(rollout)
+    found = [xq.game_at(batch, 1, -2) for batch in (rollout, jax.device_put(rollout))]
+    assert [game["ply"].tolist() for game in (traced, *found)] == [[16, 17, 18, 19]] * 3
+    assert [isinstance(game["ply"], jax.Array) for game in found] == [False, True]
 
 
 def test_importing_and_help_start_no_backend_and_no_extra():

@@ -66,16 +66,31 @@ def game_at[Tree](batch: Tree, *index: int) -> Tree:
     Raises:
         IndexError: if there is no such game. Plain JAX indexing would give the last one.
     """
-    shape = min((leaf.shape for leaf in jax.tree.leaves(batch)), key=len)
+    if any(np.size(i) != 1 for i in index):
+        raise ValueError("game_at takes one game's index: for a mask, try np.flatnonzero(mask)[0]")
+    leaves = jax.tree.leaves(batch)
+    shape = min((leaf.shape for leaf in leaves), key=len)
     fits = len(index) <= len(shape) and all(-n <= i < n for i, n in zip(index, shape, strict=False))
     if not fits:
         raise IndexError(f"a batch of shape {shape} has no game {', '.join(map(str, index))}")
+    if all(map(_is_on_one_device, leaves)):
+        return cast(Tree, _take_at_once(batch, index))
     return take(cast(Tree, jax.tree.map(_gathered, batch)), index)
+
+
+_take_at_once = jax.jit(take)
+"""Indexing a JAX array from Python costs more than a step does, and a state has many."""
+
+
+def _is_on_one_device(leaf: Any) -> bool:
+    is_concrete = isinstance(leaf, Array) and not isinstance(leaf, jax.core.Tracer)
+    return is_concrete and len(leaf.sharding.device_set) == 1
 
 
 def _gathered(leaf: Any) -> Any:
     """JAX does not index an axis that is split over an explicit mesh."""
-    return np.asarray(leaf) if any(jax.typeof(leaf).sharding.spec) else leaf
+    is_split = isinstance(leaf, Array) and any(jax.typeof(leaf).sharding.spec)
+    return np.asarray(leaf) if is_split else leaf
 
 
 def check_one_game(state: State, remedy: str = "map over it with jax.vmap") -> None:
