@@ -42,6 +42,12 @@ def test_each_finished_game_replays_to_its_ending(rolled_out):
     assert {r.tags["Termination"] for r in records} == {"line", "max plies", "illegal action"}
 
 
+def test_the_states_that_a_rollout_returned_are_refused_as_its_starts(rolled_out):
+    env, _, steps = rolled_out
+    with pytest.raises(ValueError, match="not those that it returned"):
+        from_rollout(env, take(steps.reached, -1), xq.core.rollout.summarise(steps))
+
+
 def test_only_transitions_tell_among_start_positions(rolled_out):
     env, starts, steps = rolled_out
     env = xq.with_start_positions(env, [".X./.../...", "startpos"])

@@ -1,5 +1,6 @@
 """Records of the games that a rollout has played. `T` is its plies, and `B` its boards."""
 
+import functools
 from typing import Any
 
 import jax
@@ -13,6 +14,7 @@ from xq_jax.core.rollout import Ply, Transition, plies_of
 from xq_jax.core.state import State
 from xq_jax.core.wrappers import StartPositions
 from xq_jax.records.record import Record, result_of
+from xq_jax.tictactoe import TicTacToe
 from xq_jax.xiangqi.game import Xiangqi
 from xq_jax.xla.trees import take
 
@@ -28,6 +30,8 @@ def from_rollout(env: Env, starts: State | Transition, plies: Ply | None = None)
             `Transition`s. Only these tell which of several start positions a reset drew.
     """
     record = plies_of(starts, plies)
+    if isinstance(starts, State) and not _begins(jax.device_get(starts), take(record, slice(1))):
+        raise ValueError("pass the states that the rollout began from, not those that it returned")
     boards, lasts = np.nonzero(np.transpose(record.end_reason) != EndReason.ONGOING)
     follows = np.diff(boards, prepend=-1) == 0
     firsts = np.where(follows, np.roll(lasts, 1) + 1, 0)
@@ -52,11 +56,20 @@ def moves_as_text(env: Env, actions: np.ndarray | jax.Array, fen: str) -> list[s
         return Record.from_actions(actions, fen=fen).moves
     if isinstance(env.game, Chess):
         return chess_text.format_moves(chess_text.parse_fen(fen), np.asarray(actions).tolist())
+    if type(env.game) is TicTacToe:  # a cell has one name, whatever the position
+        name_of = functools.partial(env.game.format_move, env.game.start, style="")
+        return list(map(name_of, np.asarray(actions).tolist()))
     state, moves = env.from_fen(fen), []
     for action in actions:
         moves.append(env.format_move(state, action))
         state = env.step(state, action)
     return moves
+
+
+def _begins(starts: State, first: Ply) -> bool:
+    """Whether a rollout's first ply follows from these states, by their turns and their counts."""
+    follows = np.isin(first.step_count - starts.step_count, (0, 1))
+    return bool((follows & (first.player == starts.current_player)).all())
 
 
 def _starts(
