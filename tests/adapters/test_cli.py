@@ -135,7 +135,7 @@ def test_convert(capsys, tmp_path):
     source.write_text("1. C2=5 H8+7 1-0\n1. C2=5 H8+8 0-1")
     output.write_text("old")
     assert main(["convert", str(source), str(output), "--force"]) == 2
-    assert "in.txt, game 2, ply 2: 'H8+8'" in capsys.readouterr().err
+    assert re.search(r"in.txt, game 2, ply 2: 'H8\+8'.*--skip-bad", capsys.readouterr().err)
     assert main(["convert", str(source), str(source), "--skip-bad", "--force"]) == 2
     assert main(["convert", str(tmp_path / "missing"), str(output)]) == 2
     assert output.read_text() == "old"

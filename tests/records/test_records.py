@@ -182,7 +182,7 @@ def test_skipping_counts_bad_games_and_files_in_a_folder(tmp_path):
     (tmp_path / ".hidden").write_text("not read")
     strict = read_games(tmp_path)
     assert next(strict).moves == ["h0g2"]
-    with pytest.raises(RecordError, match=r"a\.pgn, game 2, ply 1"):
+    with pytest.raises(RecordError, match=r"a\.pgn, game 2, ply 1.*\n.*skip_bad=True"):
         next(strict)
     games = read_games(tmp_path, skip_bad=True)
     with pytest.warns(UserWarning, match="skipped 2"):

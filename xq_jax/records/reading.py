@@ -47,6 +47,9 @@ class GameReader(Iterator[Record]):
         for game in self._games:
             if game.error and skip_bad:
                 self.skipped.append(game.error)
+            elif game.error:
+                game.error.add_note("read_games(..., skip_bad=True) passes over bad games")
+                raise game.error
             else:
                 found = True
                 yield game.record()

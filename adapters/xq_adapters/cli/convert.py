@@ -14,7 +14,7 @@ from xq_adapters.cli.arguments import (
     progress_bar,
 )
 from xq_adapters.cli.outputs import add_force, check_output
-from xq_jax.records import Record, read_games, write_games
+from xq_jax.records import Record, RecordError, read_games, write_games
 from xq_jax.records.reading import LAYOUTS
 from xq_jax.records.rules import RULES
 from xq_jax.xiangqi.notation import READ_STYLES
@@ -58,9 +58,13 @@ def run(arguments: argparse.Namespace) -> None:
 
     def counted() -> Iterator[Record]:
         with progress_bar(arguments) as bar:
-            for game in games:
-                bar.update()
-                yield game
+            try:
+                for game in games:
+                    bar.update()
+                    yield game
+            except RecordError as error:
+                advice = "" if arguments.skip_bad else "; --skip-bad lists bad games and carries on"
+                raise ValueError(f"{error}{advice}") from None
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "bad games")  # they are listed in full below
