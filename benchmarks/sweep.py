@@ -46,6 +46,8 @@ BATCHES, HUNDREDS, TENS, ONCE = (1, 1024, 10_240), (1, 100, 1000), (1, 10, 100),
 PLIES, SEED = 80, 2027
 WORTH_REPEATING = 0.25
 """A call of fewer seconds is made again, since its first use may have loaded something."""
+SWAMPED_BY_PAGE_FAULTS = 0.05
+"""A call of fewer seconds is timed once more, with the memory that measuring its peak gave up."""
 XIANGQI, SEARCHER = xq.make("xiangqi"), "alphabeta,nodes=200"
 
 type Work = Callable[[], Any]
@@ -577,7 +579,12 @@ class Meter:
         first = self._once(work)
         if first.seconds >= WORTH_REPEATING:
             return first
-        return self._once(work)._replace(compiling=first.compiling)
+        second = self._once(work)._replace(compiling=first.compiling)
+        if second.seconds >= SWAMPED_BY_PAGE_FAULTS:
+            return second
+        started = self._clock()
+        jax.block_until_ready(work())
+        return second._replace(seconds=self._clock() - started)
 
     def _once(self, work: Work) -> Cost:
         gc.freeze()  # or a collection would search all that earlier cases have left
