@@ -128,6 +128,10 @@ class TicTacToe(Game[Position, Position]):
         return "it is off the board" if action is None else self.explain_action(position, action)
 
     def format_move(self, position: Position, action: int, style: str) -> str:
+        return self.cell_name(action)
+
+    def cell_name(self, action: int) -> str:
+        """An action as text, such as "b2", which is the same in every position."""
         row, column = divmod(action, self.size)
         return f"{string.ascii_lowercase[column]}{self.size - row}"
 

@@ -1,6 +1,5 @@
 """Records of the games that a rollout has played. `T` is its plies, and `B` its boards."""
 
-import functools
 from typing import Any
 
 import jax
@@ -56,9 +55,8 @@ def moves_as_text(env: Env, actions: np.ndarray | jax.Array, fen: str) -> list[s
         return Record.from_actions(actions, fen=fen).moves
     if isinstance(env.game, Chess):
         return chess_text.format_moves(chess_text.parse_fen(fen), np.asarray(actions).tolist())
-    if type(env.game) is TicTacToe:  # a cell has one name, whatever the position
-        name_of = functools.partial(env.game.format_move, env.game.start, style="")
-        return list(map(name_of, np.asarray(actions).tolist()))
+    if type(env.game) is TicTacToe:
+        return list(map(env.game.cell_name, np.asarray(actions).tolist()))
     state, moves = env.from_fen(fen), []
     for action in actions:
         moves.append(env.format_move(state, action))
