@@ -108,6 +108,8 @@ def test_the_built_in_optimiser_is_optaxs_adamw():
     chex.assert_trees_all_close(trained(ours), expected, rtol=1e-5)
     linear = PPO(learning_rate=1, warmup_steps=2, schedule="linear", decay_steps=2, final_share=0)
     assert linear.rate(jnp.arange(6)).tolist() == [0.5, 1, 1, 0.5, 0, 0]
+    endless = PPO(learning_rate=1, schedule="inverse_sqrt")
+    assert endless.rate(jnp.array([0, 6000, 30_000])).tolist() == pytest.approx([1, 1 / 2, 1 / 4])
 
 
 def test_each_game_begins_at_a_start_position_of_its_own():

@@ -73,7 +73,8 @@ def test_an_accelerators_rulings(env, monkeypatch, boards_a_test):
 
 @pytest.mark.usefixtures("as_accelerator")
 def test_an_accelerators_network_computes_in_bfloat16_and_answers_in_float32(env):
-    assert RunConfig.default("ppo", env).network.channels == 128
+    assert RunConfig.default("ppo", env).network.width == 256
+    assert RunConfig.default("ppo", env, network="residual").network.channels == 128
     network, states = Network(env, 4, 1), repeat(env.reset(), 2)
     params = network.initial_params(jax.random.key(0))
     assert "bf16" in jax.jit(network.evaluate).lower(params, states).as_text()

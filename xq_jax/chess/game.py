@@ -33,7 +33,8 @@ from xq_jax.xla.bits import WORD_BITS, lookup
 from xq_jax.xla.trees import stack, take
 
 _STORED_HISTORY = "last_move", "repetitions", "keys", "earlier"
-_VALUES = np.array([1, 3, 3, 5, 9, 0], np.float32)
+VALUES = np.array([1, 3, 3, 5, 9, 0], np.float32)
+"""By `Kind`."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -103,7 +104,7 @@ class Chess(Game[Setup, Position]):
     def capture_value(self, position: Position, action: Array) -> Array:
         origin, target, _ = squares_of(action)
         setup = position.setup
-        return jnp.where(victims(setup, origin, target), lookup(_VALUES, setup.kinds), 0).sum()
+        return jnp.where(victims(setup, origin, target), lookup(VALUES, setup.kinds), 0).sum()
 
     def save(self, position: Position) -> Any:
         history = {name: getattr(position, name) for name in _STORED_HISTORY}

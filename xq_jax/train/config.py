@@ -14,8 +14,9 @@ from xq_jax.registry import make, options_of
 from xq_jax.train.algorithm import Algorithm
 from xq_jax.train.alphazero import AlphaZero
 from xq_jax.train.learner import Adam, Learner, Optimizer
-from xq_jax.train.networks import DEFAULT_KIND, KINDS, as_model, built_in, check_description
+from xq_jax.train.networks import KINDS, as_model, built_in, check_description, default_kind
 from xq_jax.train.networks.base import Model, is_small
+from xq_jax.train.networks.flat import FlatNetwork
 from xq_jax.train.networks.own import OWN
 from xq_jax.train.params import checksum, shapes_checksum
 from xq_jax.train.ppo import PPO
@@ -31,11 +32,22 @@ _FOR_SMALL_GAMES: dict[str, dict[str, Any]] = {
     "ppo": {"discount": 1.0},
     "alphazero": {"plies": 8, "window": 16, "random_moves": 0.2},
 }
-_PER_ACCELERATOR = {
+_FALLING_RATE = {"learning_rate": 2e-3, "schedule": "inverse_sqrt"}
+_FOR_THE_FLAT_NETWORK: dict[str, dict[str, Any]] = {
+    "ppo": _FALLING_RATE,
+    "alphazero": _FALLING_RATE,
+}
+_ON_ACCELERATORS = {
     "ppo": {"games": 4096},
     "alphazero": {"games": 1024, "minibatch": 4096},
     "imitate": {"minibatch": 1024},
 }
+_FLAT_ON_ACCELERATORS = {
+    "ppo": {"games": 8192, "updates": 64},
+    "alphazero": {"games": 4096, "minibatch": 2048, "updates": 64, "window": 8},
+}
+"""So cheap a network needs more games to fill a device. It learns each ply as often as on a CPU."""
+_FOR_EACH_DEVICE = "games", "minibatch"
 ADAM_SETTINGS = [field.name for field in dataclasses.fields(Adam)]
 _ADAM_OF_FORMAT_1 = {
     "warmup_steps": 0,
@@ -71,7 +83,7 @@ class RunConfig:
         settings = {k: v.item() if isinstance(v, np.generic) else v for k, v in settings.items()}
         if optimizer is not None:
             _check_optimizer(optimizer, settings)
-        network = DEFAULT_KIND if network is None else network
+        network = default_kind(env, settings) if network is None else network
         sizes = KINDS[network].limits if isinstance(network, str) and network in KINDS else {}
         known = [*sizes, *(field.name for field in dataclasses.fields(ALGORITHMS[algorithm]))]
         for name in settings:
@@ -79,13 +91,9 @@ class RunConfig:
         if sizes:
             network = built_in(env, network, **{k: settings.pop(k) for k in sizes if k in settings})
 
-        chosen: dict[str, Any] = {}
-        if not on_cpu():
-            chosen = {k: v * jax.device_count() for k, v in _PER_ACCELERATOR[algorithm].items()}
-        if is_small(env):
-            chosen |= _FOR_SMALL_GAMES.get(algorithm, {})
-        chosen |= settings
-        return cls(ALGORITHMS[algorithm](**chosen), as_model(env, network), int(seed), optimizer)
+        model = as_model(env, network)
+        chosen = _defaults(algorithm, model) | settings
+        return cls(ALGORITHMS[algorithm](**chosen), model, int(seed), optimizer)
 
     def key(self) -> Array:
         """The key that all of the run's randomness comes from."""
@@ -164,6 +172,20 @@ def check_same(source: object, stored: dict[str, Any], wanted: dict[str, Any]) -
             raise ValueError(
                 f"{source} was trained with {name} {stored.get(name)!r}, not {value!r}"
             )
+
+
+def _defaults(algorithm: str, network: Model) -> dict[str, Any]:
+    """Where the settings that suit a network, its game and the devices differ from the class's."""
+    is_flat = isinstance(network, FlatNetwork)
+    chosen: dict[str, Any] = {}
+    for applies, table in (
+        (is_flat, _FOR_THE_FLAT_NETWORK),
+        (not on_cpu(), _ON_ACCELERATORS),
+        (is_flat and not on_cpu(), _FLAT_ON_ACCELERATORS),
+        (is_small(network.env), _FOR_SMALL_GAMES),
+    ):
+        chosen |= table.get(algorithm, {}) if applies else {}
+    return chosen | {k: chosen[k] * jax.device_count() for k in _FOR_EACH_DEVICE if k in chosen}
 
 
 def _check_optimizer(optimizer: object, settings: dict[str, Any]) -> None:

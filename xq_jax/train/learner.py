@@ -22,10 +22,19 @@ type Optimizer = optax.GradientTransformation
 type Loss = Callable[[Array, Array], tuple[Array, Metrics]]
 """A batch's loss and its metrics, from the network's logits and values."""
 
+_INVERSE_SQRT_STEPS = 2000
+
+
+def _inverse_sqrt_schedule(rate: float, steps: int | None, _: float) -> Callable[[Array], Array]:
+    scale = _INVERSE_SQRT_STEPS if steps is None else steps
+    return lambda step: rate * jax.lax.rsqrt(1 + step / scale)
+
+
 _DECAYS = {
     "constant": None,
     "linear": lambda rate, steps, share: optax.linear_schedule(rate, rate * share, steps),
     "cosine": optax.cosine_decay_schedule,
+    "inverse_sqrt": _inverse_sqrt_schedule,
 }
 
 
@@ -36,7 +45,8 @@ class Adam:
     Attributes:
         warmup_steps: the rate rises from zero over so many gradient steps.
         schedule, decay_steps, final_share: then it stays, or falls over so many steps to this
-            share of itself.
+            share of itself. "inverse_sqrt" needs no end: it divides the rate by
+            `sqrt(1 + steps / decay_steps)`, where `decay_steps` is 2,000 unless it is given.
         weight_decay: AdamW's, on every parameter with two or more axes.
         max_gradient_norm: None for no clipping.
     """
@@ -51,7 +61,7 @@ class Adam:
 
     def __post_init__(self) -> None:
         check_choice("schedule", self.schedule, list(_DECAYS))
-        if self.schedule != "constant" and self.decay_steps is None:
+        if self.schedule in ("linear", "cosine") and self.decay_steps is None:
             raise ValueError(f"a {self.schedule} schedule needs decay_steps")
         if self.max_gradient_norm == 0:
             raise ValueError("max_gradient_norm must be above 0, or none for no clipping")

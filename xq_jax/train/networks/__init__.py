@@ -1,19 +1,27 @@
 """Networks: the built-in kinds, and a user's own."""
 
 import copy
+from collections.abc import Collection
 from typing import Any
 
 from xq_jax.core.env import Env
+from xq_jax.train.networks.attacks import army_of
 from xq_jax.train.networks.base import BuiltIn, Model
+from xq_jax.train.networks.flat import FlatNetwork
 from xq_jax.train.networks.own import OWN, OwnNetwork
 from xq_jax.train.networks.residual import Network
 from xq_jax.utils.checks import check_choice, check_count
 
-KINDS: dict[str, type[BuiltIn]] = {network.kind: network for network in (Network,)}
-DEFAULT_KIND = Network.kind
+KINDS: dict[str, type[BuiltIn]] = {network.kind: network for network in (FlatNetwork, Network)}
 
 
-def built_in(env: Env, kind: str = DEFAULT_KIND, **settings: Any) -> BuiltIn:
+def default_kind(env: Env, settings: Collection[str] = ()) -> str:
+    """The flat network where it can read the game, unless the settings name the other's sizes."""
+    is_flat = army_of(env) and Network.limits.keys().isdisjoint(settings)
+    return FlatNetwork.kind if is_flat else Network.kind
+
+
+def built_in(env: Env, kind: str, **settings: Any) -> BuiltIn:
     """A built-in network that suits the game and the devices, but for the settings given."""
     check_choice("network", kind, list(KINDS))
     network = KINDS[kind]
