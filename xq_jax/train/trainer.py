@@ -1,5 +1,6 @@
 """Training iterations, spread over every device of every host."""
 
+import contextlib
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,8 +12,10 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from xq_jax.core.env import Env
 from xq_jax.core.state import State
+from xq_jax.train.algorithm import Algorithm
 from xq_jax.train.config import RunConfig
 from xq_jax.train.learner import DEVICES, Learner, Metrics
+from xq_jax.xla.kernels import on_cpu
 from xq_jax.xla.promotion import standard_promotion
 
 _WHOLE, _SPLIT = PartitionSpec(), PartitionSpec(DEVICES)
@@ -37,8 +40,7 @@ class Trainer:
 
     def __init__(self, config: RunConfig) -> None:
         algorithm, env = config.algorithm, config.network.env
-        algorithm.check(env, jax.device_count())
-        self._config, mesh = config, Mesh(jax.devices(), DEVICES)
+        self._config, mesh = config, Mesh(_devices_for(algorithm, env), DEVICES)
         self._optimizer = config.optimizer or algorithm.optimizer()
         specs: Any = TrainState(_WHOLE, _SPLIT, _SPLIT, _WHOLE)  # type: ignore[arg-type]
         self._shardings = TrainState(*(NamedSharding(mesh, spec) for spec in specs))  # type: ignore[arg-type]
@@ -116,6 +118,19 @@ class Trainer:
             config.network, self._optimizer, key, *train_state, inputs
         )
         return TrainState(learner, states, memory, train_state.iteration + 1), metrics
+
+
+def _devices_for(algorithm: Algorithm, env: Env) -> list[Any]:
+    """All of them. Of one host's CPU devices, the most that can share the work evenly."""
+    devices: list[Any] = jax.devices()
+    if on_cpu() and jax.process_count() == 1:
+        for count in range(len(devices), 1, -1):
+            with contextlib.suppress(ValueError):
+                algorithm.check(env, count)
+                return devices[:count]
+        devices = devices[:1]
+    algorithm.check(env, len(devices))
+    return devices
 
 
 @standard_promotion

@@ -53,10 +53,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
     import xq_jax as xq
     from xq_adapters.cli.cache import compilation_cache
 
     xq.tune_cpu()
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which an interrupted command leaks
     with compilation_cache():
         arguments.run(arguments)
 

@@ -1,7 +1,6 @@
 """The arguments that subcommands share."""
 
 import argparse
-import threading
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
@@ -96,7 +95,6 @@ def progress_bar(
     arguments: argparse.Namespace, unit: str = "games", **options: Any
 ) -> tqdm[NoReturn]:
     """A bar that counts games, or another unit. With `--json` it shows only on a terminal."""
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which an interrupted command leaks
     return tqdm(unit=f" {unit}", leave=False, disable=None if arguments.json else False, **options)
 
 

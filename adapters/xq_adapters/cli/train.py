@@ -18,6 +18,7 @@ from xq_jax.core.wrappers import with_start_positions
 from xq_jax.records import read_games
 from xq_jax.utils.checks import MAX_COUNT
 from xq_jax.utils.imports import import_named
+from xq_jax.xla.process import split_cpu
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="game files to imitate; a new run of ppo or alphazero does so before it plays",
     )
     add_encoding(parser)
+    parser.add_argument("--skip-bad", action="store_true", help="pass over bad games in them")
     parser.add_argument(
-        "--init", metavar="WEIGHTS", help="a run[,iteration=N] or a weights file to start from"
+        "--init",
+        metavar="WEIGHTS",
+        help="baseline, a run[,iteration=N] or a weights file to start from",
     )
     parser.add_argument("--network", metavar="MODULE:NAME", help="your own, or a built-in kind")
     parser.add_argument("--optimizer", metavar="MODULE:NAME", help="your own optax transformation")
@@ -49,13 +53,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="a setting, such as channels=64 or learning_rate=3e-4; see docs/training.md",
+        help="a setting, such as width=256 or learning_rate=3e-4; see docs/training.md",
     )
     add_cluster(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Trains, and says where the results are."""
+    if not (arguments.distributed or arguments.coordinator):
+        split_cpu()
     join_cluster(arguments)
     from xq_jax.train import train
     from xq_jax.train.run.folder import stored_game
@@ -67,7 +73,10 @@ def run(arguments: argparse.Namespace) -> None:
     env, network = make_env(arguments, **rules), arguments.network
     if starts and arguments.starts is None:
         env = with_start_positions(env, starts)
-    files = (read_games(path, encoding=arguments.encoding) for path in arguments.records or ())
+    files = (
+        read_games(path, encoding=arguments.encoding, skip_bad=arguments.skip_bad)
+        for path in arguments.records or ()
+    )
     train_state = train(
         arguments.algorithm,
         env,
