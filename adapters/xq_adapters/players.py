@@ -5,13 +5,13 @@ from typing import Any
 
 import xq_jax as xq
 from xq_adapters.uci.engine import LIMITS, Engine, command_of
-from xq_jax.players import Player, built_in
+from xq_jax.players import BASELINE, Player, built_in
 from xq_jax.utils.checks import check_choice
 from xq_jax.utils.naming import as_number, name_and_options
 
 HELP = (
     f"random, greedy, perfect, alphabeta[,nodes=N], a level ({', '.join(xq.agents.LEVELS)}), "
-    "a training folder or weights file[,simulations=N][,iteration=N], "
+    "baseline or a training folder or weights file[,simulations=N][,iteration=N], "
     "or an engine: [ucci:]PROGRAM[,movetime=MS][,OPTION=VALUE]"
 )
 _OPTIONS_OF_WEIGHTS = "simulations", "root_moves", "iteration", "network"
@@ -31,7 +31,7 @@ def open_player(env: xq.Env, name: str | os.PathLike[str], *, same_rules: bool =
     name, options = (text, {}) if is_path else name_and_options(text.removeprefix(f"{protocol}:"))
     if name in xq.agents.NAMES:
         return built_in(env, text)
-    if os.path.isdir(name) or name.endswith(".safetensors") or "://" in name:
+    if name == BASELINE or os.path.isdir(name) or name.endswith(".safetensors") or "://" in name:
         return _trained(env, name, options, same_rules)
     if command_of(name):
         limits = {key: as_number(options[key]) for key in LIMITS if key in options}

@@ -251,6 +251,28 @@ def test_the_overlay_is_drawn_when_it_is_ready(env, sit):
     xq_viz.view(env, env.reset(), overlay=overlay)
 
 
+def test_v_shows_the_opinion_of_the_baseline_and_hides_it_again(env, sit):
+    @sit
+    def _(user):
+        assert not user.at.overlay()
+        user.press("v")
+        user.wait_for(user.at.overlay)
+        assert user.at.overlay()["value"] > 0.5
+        user.press("v")
+        assert not user.at.overlay()
+
+    xq_viz.view(env, "3k5/9/9/9/9/9/9/9/R8/4K4 w")
+
+
+def test_v_says_that_other_games_have_no_baseline(sit):
+    @sit
+    def _(user):
+        user.press("v")
+        assert "no baseline" in user.viewer.message
+
+    xq_viz.view(xq.make("tictactoe"), "startpos")
+
+
 def test_the_window_answers_while_the_opponent_thinks(env, sit, tmp_path):
     thought = threading.Event()
 

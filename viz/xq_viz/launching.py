@@ -1,6 +1,7 @@
 """Opening the viewer from Python."""
 
 import copy
+import functools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -10,10 +11,11 @@ import jax
 from xq_jax import Env, State
 from xq_jax.agents.alphabeta.policy import can_search
 from xq_jax.core.rollout import Policy
-from xq_jax.players import Player, built_in
+from xq_jax.players import BASELINE, Player, built_in
 from xq_jax.tictactoe import TicTacToe
 from xq_jax.utils.checks import check_count
 from xq_jax.utils.files import check_writable
+from xq_jax.xiangqi.game import Xiangqi
 from xq_viz.curve import Analyse
 from xq_viz.game_list import GameList
 from xq_viz.line import Line
@@ -43,6 +45,7 @@ def view(
         source, moves, game: as `line_of` takes them.
         number, ply: which of the source's games to open, counted from 1, and after how many plies.
         overlay: gives the policy and the value to show for each state, or a search result.
+            Without it, the key V shows those of `baseline`.
         curve: gives for a `Line` an object with `values`, float[plies + 1] from -1 to 1 for the
             first player, and `mistakes`, whose `ply` counts from 1. They are plotted.
         **style: `flip`, `letters`, `notation` and `plane`.
@@ -54,7 +57,7 @@ def view(
     game_list = game_list_of(env, source, moves, game)
     line = game_list.line(number)
     line.check_ply(ply)
-    at = Navigator(line, overlay=overlay, analyse=curve)
+    at = Navigator(line, None, overlay or _usual_overlay(env), curve, shows_overlay=bool(overlay))
     at.go(ply)
     Viewer(at, game_list, number, Style(**style)).run()
 
@@ -77,7 +80,7 @@ def play(
 
     Args:
         opponent: a policy for one game, a `Player`, or a built-in player's name, such as
-            "novice" or "alphabeta,nodes=500". It runs on a thread of its own.
+            "novice", "baseline" or "alphabeta,nodes=500". It runs on a thread of its own.
         player: the person's side.
         save: a new file for the games, written when the window closes for any reason.
         force: lets `save` replace a file.
@@ -97,7 +100,8 @@ def play(
     tags = dict(zip(env.game.player_names, map(str, names), strict=True))
     line = copy.replace(Line.of(env, env.reset() if start is None else start), tags=tags)
     adviser = _usual_hint(env) if hint is None else _policy(env, hint)
-    at = Navigator(line, Opponent(_policy(env, opponent), 1 - player, seed, adviser), overlay)
+    rival = Opponent(_policy(env, opponent), 1 - player, seed, adviser)
+    at = Navigator(line, rival, overlay or _usual_overlay(env), shows_overlay=bool(overlay))
     style.setdefault("flip", player == 1)
     viewer = Viewer(at, GameList(env, [line]), 1, Style(**style), path)
     # The window's own worker must stay free for the opponent's replies.
@@ -113,16 +117,34 @@ def play(
 
 
 def _policy(env: Env, agent: Policy | Player | str) -> Policy:
-    chooser = built_in(env, agent) if isinstance(agent, str) else agent
+    chooser = _named(env, agent) if isinstance(agent, str) else agent
     return chooser.policy if isinstance(chooser, Player) else chooser
 
 
-def _compile_search(env: Env) -> None:
-    """All budgets share their code, so the least serves the hint and any alpha-beta opponent."""
-    built_in(env, "alphabeta,nodes=1").policy(jax.random.key(0), env.reset())
+def _named(env: Env, name: str) -> Player:
+    if name != BASELINE:
+        return built_in(env, name)
+    from xq_jax.train import load_player  # an extra, which takes a second to import
+
+    return load_player(BASELINE, env)
+
+
+def _usual_overlay(env: Env) -> Overlay | None:
+    """The opinions of `baseline`, which is loaded when the first is asked for."""
+    player = functools.cache(lambda: _named(env, BASELINE))
+    return (
+        (lambda state: player().opinion(env.num_actions, state))
+        if isinstance(env.game, Xiangqi)
+        else None
+    )
 
 
 def _usual_hint(env: Env) -> Policy | None:
     if isinstance(env.game, TicTacToe):
         return _policy(env, "perfect") if env.game == TicTacToe() else None
     return _policy(env, _SEARCHING_HINT if can_search(env) else "greedy")
+
+
+def _compile_search(env: Env) -> None:
+    """All budgets share their code, so the least serves the hint and any alpha-beta opponent."""
+    built_in(env, "alphabeta,nodes=1").policy(jax.random.key(0), env.reset())

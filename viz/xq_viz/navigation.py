@@ -46,9 +46,11 @@ class Navigator:
         opponent: Opponent | None = None,
         overlay: Overlay | None = None,
         analyse: Analyse | None = None,
+        *,
+        shows_overlay: bool = True,
     ) -> None:
         self.opponent, self._overlay, self.analyse = opponent, overlay, analyse
-        self.has_overlay = overlay is not None
+        self.shows_overlay = shows_overlay and overlay is not None
         # One thread, since the same engine may be the opponent, the overlay and the analyst.
         self._worker = ThreadPoolExecutor(1)
         self._jobs: dict[str, tuple[Any, Future[Any]]] = {}
@@ -150,9 +152,15 @@ class Navigator:
             "hint", self.state, functools.partial(self._advice, self.opponent.hint)
         )
 
+    def toggle_overlay(self) -> None:
+        """Shows or hides the policy and the value."""
+        if self._overlay is None:
+            raise ValueError("This game has no baseline: open it with an overlay")
+        self.shows_overlay = not self.shows_overlay
+
     def overlay(self) -> dict[str, Any]:
         """The policy and value to show here, once they are ready, or a caption on their fault."""
-        if self._overlay is None or self.state.done:
+        if not self.shows_overlay or self.state.done:
             return {}
         shown = self._guarded("overlay", self.state, self._opinion)
         return {"caption": shown} if isinstance(shown, Fault) else shown or {}

@@ -46,7 +46,7 @@ class Viewer:
     ) -> None:
         self.at, self.game_list, self.number = at, game_list, number
         self.style, self.path = style, path
-        self.screen = Screen((_SIZE[0] + _TABLE_WIDTH * at.has_overlay, _SIZE[1]))
+        self.screen = Screen((_SIZE[0] + _TABLE_WIDTH * at.shows_overlay, _SIZE[1]))
         self.screen.window.minimum_size = _LEAST_SIZE
         pygame.key.set_repeat(300, 40)
         self.message, self.running, self._typed = "", True, ""
@@ -183,6 +183,7 @@ class Viewer:
             pygame.K_f: lambda: self._restyle(flip=not self.style.flip),
             pygame.K_l: lambda: self._restyle(letters=not self.style.letters),
             pygame.K_o: self._next_plane,
+            pygame.K_v: self._toggle_overlay,
             pygame.K_m: self._next_notation,
             pygame.K_c: self._copy_fen,
             pygame.K_s: self.save,
@@ -196,6 +197,12 @@ class Viewer:
 
     def _toggle_autoplay(self) -> None:
         self._next_autoplay = time.monotonic() if self._next_autoplay is None else None
+
+    def _toggle_overlay(self) -> None:
+        self.at.toggle_overlay()
+        width, height = self.screen.window.size
+        if self.at.shows_overlay:  # the table of moves needs room beside the board
+            self.screen.window.size = max(width, _SIZE[0] + _TABLE_WIDTH), height
 
     def _open(self, number: int) -> None:
         if self.at.opponent:

@@ -3,9 +3,10 @@
 from xq_jax.players.built_in import AlphaBetaPlayer, built_in
 from xq_jax.players.compiled import CompiledPlayer, PolicyPlayer
 from xq_jax.players.groups import CPU_GROUP, InGroups
-from xq_jax.players.player import Decision, Player, Thought
+from xq_jax.players.player import BASELINE, Decision, Player, Thought
 
 __all__ = [
+    "BASELINE",
     "CPU_GROUP",
     "AlphaBetaPlayer",
     "CompiledPlayer",

@@ -15,6 +15,8 @@ from xq_jax.xla.kernels import on_cpu
 from xq_jax.xla.trees import pad_batch, take
 
 CPU_GROUP, _ACCELERATOR_GROUP = 128, 1024
+_SMALL_GROUP = 8
+"""XLA keeps so few games on one core."""
 
 
 class InGroups:
@@ -23,7 +25,7 @@ class InGroups:
     The size fits the largest batch so far, so a match whose games end one by one compiles once.
 
     Args:
-        cpu_group: the largest size on a CPU. Groups of one game run side by side, on threads.
+        cpu_group: the largest size on a CPU. Small groups run side by side, on threads.
         is_cheap: whether to begin with the largest size, and so never to compile again.
     """
 
@@ -43,7 +45,9 @@ class InGroups:
         def run(number: int) -> Any:
             return self._function(shared, key, number, take(batch, groups[number]))
 
-        parts = list((_threads().map if self._most == 1 else map)(run, range(len(groups))))
+        parts = list(
+            (_threads().map if self._most <= _SMALL_GROUP else map)(run, range(len(groups)))
+        )
         return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:games], *parts)
 
 

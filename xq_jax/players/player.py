@@ -12,6 +12,9 @@ from xq_jax.core.move_set import NO_ACTION
 from xq_jax.core.state import State, on_host
 from xq_jax.xla.trees import take
 
+BASELINE = "baseline"
+"""The name of the trained Xiangqi player that comes with the package."""
+
 
 class Decision(NamedTuple):
     """A player's moves for B games, and what it thinks of them if it can say.

@@ -8,7 +8,7 @@ from jax import Array
 
 from xq_jax.core.env import Env
 from xq_jax.core.state import State
-from xq_jax.players import CompiledPlayer, Decision
+from xq_jax.players import BASELINE, CompiledPlayer, Decision
 from xq_jax.search import MAX_SIMULATIONS
 from xq_jax.train.alphazero import AlphaZero, search_with
 from xq_jax.train.config import env_of
@@ -20,6 +20,8 @@ from xq_jax.xla.trees import pick
 
 SIMULATIONS = 64
 _CPU_GROUP = 16
+_CPU_ROOTS = 8
+"""A search goes as deep as the deepest of its trees, so small groups waste the least."""
 
 
 def load_player(
@@ -35,7 +37,7 @@ def load_player(
     """A run's latest checkpoint, or a weights file.
 
     Args:
-        folder: the run's, or the file.
+        folder: the run's, or the file, or "baseline".
         env: the game that it is to play; by default the one that it was trained on.
         simulations: of search for each move; by default 64 for AlphaZero, and otherwise none.
         root_moves: see `search`.
@@ -45,7 +47,7 @@ def load_player(
     """
     weights = load_weights(folder, iteration)
     env = env or env_of(weights.config)
-    weights.check_game(env, same_rules=same_rules)
+    weights.check_game(env, same_rules=same_rules and folder != BASELINE)
     if simulations is None:
         simulations = SIMULATIONS if weights.config["algorithm"] == AlphaZero.name else 0
     model = weights.network(env, network)
@@ -67,7 +69,8 @@ class NetworkPlayer(CompiledPlayer):
         check_count("simulations", simulations, least=0, most=MAX_SIMULATIONS)
         if root_moves is not None and not simulations:
             raise ValueError("root_moves needs a search: set simulations too")
-        super().__init__(_Choice(network, simulations, root_moves), params, cpu_group=_CPU_GROUP)
+        choose = _Choice(network, simulations, root_moves)
+        super().__init__(choose, params, _CPU_ROOTS if simulations else _CPU_GROUP)
         self.network = network
 
 

@@ -15,14 +15,17 @@ from xq_jax.core.env import Env
 from xq_jax.core.rollout import consult
 from xq_jax.core.state import State
 from xq_jax.core.wrappers import with_capture_rewards
+from xq_jax.players import BASELINE
 from xq_jax.train.algorithm import Algorithm, check_split, new_games
 from xq_jax.train.common import advantages, collect, game_metrics
 from xq_jax.train.learner import Learner, Metrics, Optimizer
 from xq_jax.train.networks.base import Model
 from xq_jax.utils.checks import check_choice
+from xq_jax.xla.kernels import materialise
 from xq_jax.xla.trees import pick, take
 
 SELF, SNAPSHOTS = "self", "snapshots"
+_OPPONENTS = SELF, SNAPSHOTS, BASELINE, *agents.NAMES
 _VALUE_WEIGHT = 0.5
 _COMMA = re.compile(r",(?![^,]*=)")  # but not one before an agent's option
 
@@ -76,8 +79,8 @@ class PPO(Algorithm):
         games, plies: an iteration plays so many plies of so many games, over all devices.
         updates: the minibatches that each epoch is cut into.
         capture_scale: see `with_capture_rewards`.
-        opponents: "self", "snapshots" or names of `xq_jax.agents`, which share the games equally.
-            It may be one text with commas, such as "self,alphabeta,nodes=100".
+        opponents: "self", "snapshots", "baseline" or names of `xq_jax.agents`, which share the
+            games equally. It may be one text, such as "self,alphabeta,nodes=100".
     """
 
     name: ClassVar[str] = "ppo"
@@ -107,8 +110,10 @@ class PPO(Algorithm):
     def check(self, env: Env, devices: int) -> None:
         check_split(self.games, self.plies, devices)
         for name in self.opponents:
-            if name not in (SELF, SNAPSHOTS):
-                check_choice("opponent", name.partition(",")[0], (SELF, SNAPSHOTS, *agents.NAMES))
+            if name == BASELINE:
+                _baseline(env)
+            elif name not in (SELF, SNAPSHOTS):
+                check_choice("opponent", name.partition(",")[0], _OPPONENTS)
                 agents.named(env, name)
         if self.opponents != (SELF,) and self.games < (least := 2 * len(self.opponents) * devices):
             raise ValueError(f"these opponents need at least {least} games, to play both sides")
@@ -168,7 +173,7 @@ class PPO(Algorithm):
             return evaluate(states)[1]
 
         def policy(keys: Array, states: State) -> tuple[Array, Any]:
-            moves = jax.vmap(env.legal_actions)(states)
+            moves = materialise(jax.vmap(env.legal_actions)(states))
             logits, value = evaluate(states, moves)
             slot = jax.vmap(jax.random.categorical)(keys, logits)
             position = jax.vmap(env.observe_packed)(states)
@@ -198,9 +203,10 @@ class PPO(Algorithm):
                 continue
             rows = slice(index, None, count)
             its_keys, its_games = take((keys, states), rows)
-            if name == SNAPSHOTS:
+            if name in (SNAPSHOTS, BASELINE):
+                model, params = (network, snapshot) if name == SNAPSHOTS else _baseline(env)
                 moves = jax.vmap(env.legal_actions)(its_games)
-                logits, _ = network.evaluate(snapshot, its_games, moves)
+                logits, _ = model.evaluate(params, its_games, moves)
                 replies = pick(moves, jax.vmap(jax.random.categorical)(its_keys, logits))
             else:
                 reply = functools.partial(consult, agents.named(env, name))
@@ -209,3 +215,12 @@ class PPO(Algorithm):
             actions = actions.at[rows].set(jnp.where(our_turn, actions[rows], replies))
             is_own = is_own.at[rows].set(our_turn)
         return actions, is_own
+
+
+def _baseline(env: Env) -> tuple[Model, Any]:
+    """The network and the parameters of the package's trained player."""
+    from xq_jax.train.player import load_player  # which reads configs, and so imports this module
+
+    with jax.ensure_compile_time_eval():
+        player = load_player(BASELINE, env)
+    return player.network, player.params

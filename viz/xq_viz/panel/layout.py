@@ -13,7 +13,7 @@ from xq_viz.panel.pen import ACCENT, ALARM, BRIGHT, DIM, GROUND, NORMAL, RAISED,
 _PAD, _GAP, _BUTTON_HEIGHT, _CURVE_HEIGHT = 14, 5, 30, 90
 _KEYS = (
     "← → step · ↑ ↓ ten plies · Home End · 12 Enter: ply 12 · Space autoplay\n"
-    "{} · U undo · F flip\n"
+    "{} · U undo · F flip · V value\n"
     "L letters · M notation · O planes · C copy FEN · S save · Q quit"
 )
 _VIEWING, _PLAYING = "N P next, previous game · 12 G: game 12", "N new game · H hint · R resign"

@@ -24,10 +24,15 @@ _CONFIG, _STARTS = "run.json", "starts.txt"
 _LOG = logging.getLogger(__name__)
 
 
+def holds_run(folder: epath.Path) -> bool:
+    """Whether a path is a run's folder."""
+    return bool(folder.is_dir() and (folder / _CONFIG).exists())
+
+
 def stored_config(folder: epath.Path) -> dict[str, Any] | None:
     """A run's config, or None if the folder is missing or empty. Any other folder is refused."""
     path = folder / _CONFIG
-    if not (folder.is_dir() and path.exists()):
+    if not holds_run(folder):
         if folder.exists() and not (folder.is_dir() and all(map(is_unfinished, folder.iterdir()))):
             raise ValueError(f"{folder} holds something other than a training run")
         return None

@@ -1,23 +1,31 @@
 """Weights from a run's folder or from a file."""
 
+import copy
 import os
+from pathlib import Path
 
 from etils import epath
 
+from xq_jax.players import BASELINE
 from xq_jax.train import storage
 from xq_jax.train.run.checkpoints import Checkpoints
-from xq_jax.train.run.folder import WARM_START, stored_config
+from xq_jax.train.run.folder import WARM_START, holds_run, stored_config
 from xq_jax.train.run.snapshots import Snapshots
 from xq_jax.train.weights import Weights
 from xq_jax.utils.checks import check_count
+
+BASELINE_FILE = Path(__file__).parent.parent / "baseline.safetensors"
 
 
 def load_weights(source: storage.Location, iteration: int | None = None) -> Weights:
     """A weights file, or a run's latest checkpoint, or its snapshot of an iteration.
 
-    `RUN,iteration=N` names a snapshot too.
+    `RUN,iteration=N` names a snapshot too. "baseline" is the package's own Xiangqi network, unless
+    the current folder holds a run of that name.
     """
     path = storage.located(source)
+    if source == BASELINE and not holds_run(path):
+        return copy.replace(load_weights(BASELINE_FILE, iteration), source=BASELINE)
     run, comma, number = os.fspath(source).rpartition(",iteration=")
     if comma and iteration is None and not path.exists():
         return load_weights(run, int(number) if number.isdecimal() else number)  # type: ignore[arg-type]
