@@ -1,7 +1,6 @@
 """Compares the rulings in a trained player's games with pyffish's, and prints any that differ."""
 
 import argparse
-import re
 from collections import Counter
 
 import pyffish
@@ -13,7 +12,7 @@ from xq_jax.core.replaying import replayed
 from xq_jax.core.selfplay import PlayedGame
 from xq_jax.matches import play_match
 from xq_jax.xiangqi import START_FEN, explain_ruling
-from xq_jax.xiangqi.notation.absolute import write_iccs
+from xq_jax.xiangqi.notation.absolute import with_first_rank, write_iccs
 
 RULED = xq.EndReason.REPETITION, xq.EndReason.PERPETUAL_CHECK, xq.EndReason.PERPETUAL_CHASE
 RESULTS = {0: "Red wins", 1: "Black wins", -1: "a draw", None: "no ending"}
@@ -21,7 +20,7 @@ RESULTS = {0: "Red wins", 1: "Black wins", -1: "a draw", None: "no ending"}
 
 def their_winner(moves: list[str]) -> int | None:
     """By pyffish, after ICCS moves from the opening: a player, -1 for a draw, or None."""
-    from_rank_1 = [re.sub(r"\d", lambda rank: str(int(rank[0]) + 1), move) for move in moves]
+    from_rank_1 = [with_first_rank(move, 1) for move in moves]
     has_ended, value = pyffish.is_optional_game_end("xiangqi", START_FEN, from_rank_1)
     if not has_ended:
         return None
