@@ -52,3 +52,5 @@ def test_a_run_of_that_name_comes_first_but_no_other_folder_does(tmp_path, monke
     assert load_weights("baseline").config["game"] == "xiangqi"
     run("ppo", "baseline", 0)
     assert load_weights("baseline").config["game"] == "tictactoe"
+    with pytest.raises(ValueError, match="was trained with size 3, not 4"):
+        open_player(xq.make("tictactoe", size=4), "baseline")

@@ -8,12 +8,12 @@ from jax import Array
 
 from xq_jax.core.env import Env
 from xq_jax.core.state import State
-from xq_jax.players import BASELINE, CompiledPlayer, Decision
+from xq_jax.players import CompiledPlayer, Decision
 from xq_jax.search import MAX_SIMULATIONS
 from xq_jax.train.alphazero import AlphaZero, search_with
 from xq_jax.train.config import env_of
 from xq_jax.train.networks.base import Model
-from xq_jax.train.run.loading import load_weights
+from xq_jax.train.run.loading import is_baseline, load_weights
 from xq_jax.train.storage import Location
 from xq_jax.utils.checks import check_count
 from xq_jax.xla.trees import pick
@@ -47,7 +47,7 @@ def load_player(
     """
     weights = load_weights(folder, iteration)
     env = env or env_of(weights.config)
-    weights.check_game(env, same_rules=same_rules and folder != BASELINE)
+    weights.check_game(env, same_rules=same_rules and not is_baseline(folder))
     if simulations is None:
         simulations = SIMULATIONS if weights.config["algorithm"] == AlphaZero.name else 0
     model = weights.network(env, network)

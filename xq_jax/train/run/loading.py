@@ -17,15 +17,20 @@ from xq_jax.utils.checks import check_count
 BASELINE_FILE = Path(__file__).parent.parent / "baseline.safetensors"
 
 
+def is_baseline(source: storage.Location) -> bool:
+    """Whether a name stands for the package's own network, and not for a user's run."""
+    return source == BASELINE and not holds_run(storage.located(source))
+
+
 def load_weights(source: storage.Location, iteration: int | None = None) -> Weights:
     """A weights file, or a run's latest checkpoint, or its snapshot of an iteration.
 
     `RUN,iteration=N` names a snapshot too. "baseline" is the package's own Xiangqi network, unless
     the current folder holds a run of that name.
     """
-    path = storage.located(source)
-    if source == BASELINE and not holds_run(path):
+    if is_baseline(source):
         return copy.replace(load_weights(BASELINE_FILE, iteration), source=BASELINE)
+    path = storage.located(source)
     run, comma, number = os.fspath(source).rpartition(",iteration=")
     if comma and iteration is None and not path.exists():
         return load_weights(run, int(number) if number.isdecimal() else number)  # type: ignore[arg-type]
