@@ -202,7 +202,7 @@ def test_ctrl_c_keeps_the_finished_games_of_self_play(capsys, tmp_path, monkeypa
 
 
 def test_a_closed_or_full_standard_output_gives_no_traceback():
-    perft = "perft", "--game", "tictactoe", "--depth", "1"
+    perft = "perft", "--game", "tictactoe", "--depth", "1", "--json"  # with no progress bar
     closed = xq_command(*perft, before="sys.stdout = None")  # as Python starts after `>&-`
     assert (finish(closed)[1], closed.returncode) == ("", 0)
     if os.path.exists("/dev/full"):
