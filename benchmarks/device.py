@@ -55,18 +55,21 @@ def check_rulings() -> None:
     print(f"{len(cases)} repetitions are ruled as expected.")
 
 
+def check_and_time(depth: int, batches: list[int] | None = None) -> None:
+    print(timing.describe_machine())
+    check_perft(depth)
+    check_rulings()
+    print(timing.heading())
+    for batch in batches or timing.default_batches():
+        print(timing.row(timing.measure(xq.make("xiangqi"), batch)), flush=True)
+
+
 def main() -> None:
     xq.tune_cpu()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--batches", type=int, nargs="+")
     parser.add_argument("--depth", type=int, choices=range(1, 6), default=4)
-    arguments = parser.parse_args()
-    print(timing.describe_machine())
-    check_perft(arguments.depth)
-    check_rulings()
-    print(timing.heading())
-    for batch in arguments.batches or timing.default_batches():
-        print(timing.row(timing.measure(xq.make("xiangqi"), batch)), flush=True)
+    check_and_time(**vars(parser.parse_args()))
 
 
 if __name__ == "__main__":

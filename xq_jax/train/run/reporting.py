@@ -9,7 +9,7 @@ from xq_jax.train.run.metrics import MetricsLogger, Row, stored_rows
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 _SHOWN = {
     "steps": "{:,} steps",
-    "policy_loss": "policy loss {:.2f}",
+    "value_loss": "value loss {:.3f}",
     "held_out_accuracy": "{:.1%} of held-out moves",
     "rating": "rating {:.0f}",
 }
