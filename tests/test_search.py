@@ -97,6 +97,15 @@ def test_bad_arguments_are_named():
         search(TICTACTOE, None, key, states, 0)
 
 
+def test_a_win_is_played_however_little_the_prior_thinks_of_it():
+    def evaluate(states):
+        return jnp.zeros((1, 9)).at[0, 2].set(-30), jnp.zeros(1)
+
+    state, key = TICTACTOE.from_fen("XX./OO./..."), jax.random.key(0)
+    found = jax.jit(lambda: search(TICTACTOE, evaluate, key, state, explore=False))()
+    assert (found.action, found.policy[2], found.value) == (2, 1, 1)
+
+
 def test_the_default_search_plays_every_mate_in_one(env):
     """The positions are those in which a random move has mated."""
     before, mates = repeat(env.reset()), []

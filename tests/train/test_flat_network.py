@@ -6,6 +6,7 @@ import pytest
 import xq_jax as xq
 from xq_jax.train import RunConfig, as_model
 from xq_jax.train.networks.attacks import Sight, army_of
+from xq_jax.train.networks.features import read_board, read_moves
 from xq_jax.xiangqi.board import TERRITORY
 from xq_jax.xla import embedding
 
@@ -90,6 +91,55 @@ def test_the_victims_from_a_cell_are_those_that_a_piece_there_would_attack():
             with_it[origin] = kind
             attacked = set(board.ravel()[list(xiangqi_attacks(with_it, origin))].tolist())
             assert victims[kind][origin] == sum(1 << k for k in range(7) if k + 7 in attacked)
+
+
+def test_the_attacks_across_a_cell_are_those_that_emptying_or_filling_it_makes():
+    env = xq.make("xiangqi")
+    boards = attacking_planes(env, positions(env, 48))[1][4::12].reshape(-1, 10, 9)
+    found = jax.jit(lambda planes: Sight(army_of(env), planes).crossings())(
+        boards.transpose(1, 2, 0)
+    )
+
+    def attacks(board, cell, piece):
+        """The pairs of a chariot, cannon or horse of the mover's, and an enemy that it attacks."""
+        board = board.copy()
+        board[cell] = piece
+        return {
+            (origin, target, board.flat[target] - 7)
+            for origin in map(tuple, np.argwhere(np.isin(board, [3, 4, 5])).tolist())
+            for target in np.flatnonzero(list(xiangqi_attacks(board, origin)))
+            if 7 <= board.flat[target] < 14
+        }
+
+    assert all(np.any(crossing) for crossing in found)
+    for (if_empty, if_filled), planes in zip(np.moveaxis(found, -1, 0), boards, strict=True):
+        turned = np.where(planes < 14, (planes + 7) % 14, 14)[::-1]
+        both = np.stack([if_empty, if_filled], -1)
+        for board, actual in (planes, both >> 7), (turned, both[::-1] % 2**7):
+            for cell in np.ndindex(10, 9):
+                empty, filled = attacks(board, cell, 14), attacks(board, cell, 6)
+                gains = empty - filled, filled - empty
+                assert actual[cell].tolist() == [sum({1 << k for *_, k in gain}) for gain in gains]
+
+
+def test_a_move_is_seen_to_check_when_it_does():
+    env = xq.make("xiangqi")
+    states = positions(env, 256)
+    moves = jax.vmap(env.legal_actions)(states)
+
+    @jax.jit
+    def seen_and_real(states, moves):
+        board = read_board(army_of(env), jax.vmap(env.observe)(states), env.observation_high)
+        seen = read_moves(army_of(env), board, moves, env.game.action_targets).checks
+        step = jax.vmap(
+            jax.vmap(lambda state, move: env.step(state, move).position.in_check, (None, 0))
+        )
+        return seen, step(states, moves)
+
+    seen, real = (flags[moves >= 0] for flags in seen_and_real(states, np.maximum(moves, 0)))
+    assert real.sum() > 100
+    assert seen[real].mean() > 0.97
+    assert real[seen].mean() > 0.6  # a cannon that backs away counts as its own screen
 
 
 def shaken(network):

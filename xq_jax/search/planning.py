@@ -129,8 +129,15 @@ def _gumbel(
     trees = plant(root, simulations, mctx.GumbelMuZeroExtraData(root_gumbel=noise))
     trees = grow(key, trees, expand, halving, below)
     improved = root.logits + jax.vmap(mctx.qtransform_completed_by_mix_value, (0, None))(trees, 0)
-    finalists = jnp.where(_most_visited(trees), improved + noise, -jnp.inf)
-    return trees, finalists.argmax(1), jax.nn.softmax(improved)
+    is_finalist = _most_visited(trees)
+    if not explore:
+        # A value can outweigh only so much of a prior, and a poor prior must not cost a win.
+        wins = _wins_at_once(trees)
+        has_win = wins.any(1, keepdims=True)
+        is_finalist = jnp.where(has_win, wins, is_finalist)
+        improved = jnp.where(has_win & ~wins, MASKED, improved)
+    slots = jnp.where(is_finalist, improved + noise, -jnp.inf).argmax(1)
+    return trees, slots, jax.nn.softmax(improved)
 
 
 def _puct(
@@ -150,6 +157,13 @@ def _puct(
 def _most_visited(trees: Any) -> Array:
     visits = trees.children_visits[:, 0]
     return jnp.equal(visits, visits.max(1, keepdims=True))
+
+
+def _wins_at_once(trees: Any) -> Array:
+    """bool[B, M]: the root's moves that have been tried, and have won the game."""
+    nodes, children = trees.embeddings.state, trees.children_index[:, 0]
+    winners = jnp.take_along_axis(nodes.winner, children, 1, mode="clip")
+    return jnp.logical_and(children > 0, winners == nodes.current_player[:, :1])
 
 
 def _check_evaluation(logits: Array, value: Array, games: int, actions: int) -> None:

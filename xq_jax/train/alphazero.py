@@ -63,10 +63,20 @@ def mirrored_at_random(env: Env, key: Array, batch: Batch) -> Batch:
 
 
 def search_with(
-    network: Model, params: Any, key: Array, states: State, simulations: int, **options: Any
+    network: Model,
+    params: Any,
+    key: Array,
+    states: State,
+    simulations: int,
+    prior_scale: float = 1,
+    **options: Any,
 ) -> SearchResult:
-    """A search guided by the network. The options are `search`'s."""
-    evaluate = functools.partial(network.evaluate, params)
+    """A search guided by the network, with its logits times `prior_scale`. See `search`."""
+
+    def evaluate(states: State, moves: Array) -> tuple[Array, Array]:
+        logits, value = network.evaluate(params, states, moves)
+        return prior_scale * logits, value
+
     return search(network.env, evaluate, key, states, simulations, compact=True, **options)
 
 
@@ -77,6 +87,8 @@ class AlphaZero(Algorithm):
     Attributes:
         games, plies: an iteration plays so many plies of so many games, over all devices.
         root_moves: see `search`.
+        prior_scale: the search multiplies the network's logits by this. Its result is the next
+            target, so with 1 they grow without end, and the games grow alike.
         window: the iterations that the replay buffer holds.
         updates, minibatch: an iteration's gradient steps, and the positions in each.
         trace: a value is learnt from later searches' values, which fade by this factor a ply.
@@ -91,6 +103,7 @@ class AlphaZero(Algorithm):
     plies: int = 16
     simulations: int = 16
     root_moves: int | None = None
+    prior_scale: float = 1.0
     window: int = 32
     updates: int = 16
     minibatch: int = 256
@@ -176,6 +189,7 @@ class AlphaZero(Algorithm):
                 search_keys[0],
                 states,
                 self.simulations,
+                self.prior_scale,
                 root_moves=self.root_moves,
             )
             strays = jax.vmap(jax.random.bernoulli, (0, None))(stray_keys, self.random_moves)

@@ -35,7 +35,8 @@ _FOR_SMALL_GAMES: dict[str, dict[str, Any]] = {
 _FALLING_RATE = {"learning_rate": 2e-3, "schedule": "inverse_sqrt"}
 _FOR_THE_FLAT_NETWORK: dict[str, dict[str, Any]] = {
     "ppo": _FALLING_RATE,
-    "alphazero": _FALLING_RATE,
+    "alphazero": _FALLING_RATE
+    | {"simulations": 32, "prior_scale": 0.9, "window": 128, "minibatch": 512},
 }
 _ON_ACCELERATORS = {
     "ppo": {"games": 4096},
@@ -44,7 +45,7 @@ _ON_ACCELERATORS = {
 }
 _FLAT_ON_ACCELERATORS = {
     "ppo": {"games": 8192, "updates": 64},
-    "alphazero": {"games": 4096, "minibatch": 2048, "updates": 64, "window": 8},
+    "alphazero": {"games": 4096, "minibatch": 4096, "updates": 64, "window": 8},
 }
 """So cheap a network needs more games to fill a device. It learns each ply as often as on a CPU."""
 _FOR_EACH_DEVICE = "games", "minibatch"

@@ -19,6 +19,8 @@ from xq_jax.utils.checks import check_count
 from xq_jax.xla.trees import pick
 
 SIMULATIONS = 64
+_PRIOR_SCALE = 0.5
+"""A trained policy is too sure of itself, and a search that trusts it less finds more tactics."""
 _CPU_GROUP = 16
 _CPU_ROOTS = 8
 """A search goes as deep as the deepest of its trees, so small groups waste the least."""
@@ -88,6 +90,7 @@ class _Choice:
                 key,
                 states,
                 self.simulations,
+                _PRIOR_SCALE,
                 root_moves=self.root_moves,
                 explore=False,
             )

@@ -66,6 +66,15 @@ class Army(NamedTuple):
         """The kinds, from the general or the king down."""
         return sorted(range(self.kinds), key=lambda kind: -(self.values[kind] or np.inf))
 
+    @property
+    def king(self) -> int:
+        """The kind of the general or the king."""
+        return self.dearest_first[0]
+
+    def sides(self, kinds: int) -> tuple[np.uint16, np.uint16]:
+        """A set of kinds as two plane sets: the mover's, and the opponent's."""
+        return np.uint16(kinds), np.uint16(kinds << self.kinds)
+
 
 def army_of(env: Env) -> Army | None:
     """The pieces of Xiangqi or chess, or None for another game."""
@@ -85,6 +94,8 @@ class Sight:
         self._army, self._shape, self._reach = army, planes.shape[:2], max(planes.shape[:2]) - 1
         pieces = jnp.where(planes < 2 * army.kinds, bit(planes.astype(np.uint16)), 0)
         self._padded = materialise(jnp.pad(pieces, [(self._reach, self._reach)] * 2 + [(0, 0)]))
+        # The plane sets of the first piece along each line from each cell, and of the second.
+        self._lines = {step: self._along(step) for step in {slide.step for slide in army.slides}}
 
     def attackers(self) -> Array:
         """Plane sets [ranks, files, B]: who attacks each cell."""
@@ -105,7 +116,7 @@ class Sight:
             for way, leapers in leaping.items()
         ]
         for step, sliders in sliding.items():
-            found += [seen & who for seen, who in zip(self._along(step), sliders, strict=True)]
+            found += [seen & who for seen, who in zip(self._lines[step], sliders, strict=True)]
         return materialise(union(found))
 
     def victims(self) -> Array:
@@ -118,9 +129,32 @@ class Sight:
                 jnp.where(np.asarray(origins)[..., None], self._at(step, blocker), 0)
             )
         for kind, step, screens in army.slides:
-            found[kind].append(self._along(step)[screens])
+            found[kind].append(self._lines[step][screens])
         by_kind = [(union(seen) >> army.kinds).astype(np.uint8) for seen in found]
         return materialise(jnp.stack(materialise(by_kind)))
+
+    def crossings(self) -> tuple[Array, Array]:
+        """Plane sets [ranks, files, B]: the pieces that an enemy attacks across each cell if it is
+        empty, and those if it is filled. The first need a clear way, and the second a screen."""
+        army, nobody = self._army, jnp.zeros_like(self._at((0, 0)))
+        own, foes = army.sides(2**army.kinds - 1)
+
+        def attacked(kind: int, near: Array, far: Array) -> Array:
+            """The far piece, if the near one is of this kind and its enemy."""
+            mine, theirs = army.sides(1 << kind)
+            return far & (jnp.where(near & mine, foes, 0) | jnp.where(near & theirs, own, 0))
+
+        if_empty, if_filled = [nobody], [nobody]
+        for kind, (rank, file), screens in army.slides:
+            behind, ahead = self._lines[-rank, -file], self._lines[rank, file]
+            if_empty += [attacked(kind, behind[n], ahead[screens - n]) for n in range(screens + 1)]
+            if screens:
+                if_filled.append(attacked(kind, behind[0], ahead[0]))
+        for kind, (rank, file), _, leg in army.leaps:
+            if leg and abs(rank) != abs(file):  # a horse, whose leaps are alike for both sides
+                near, far = self._at((-leg[0], -leg[1])), self._at((rank - leg[0], file - leg[1]))
+                if_empty.append(attacked(kind, near, far))
+        return materialise((union(if_empty), union(if_filled)))
 
     def _at(self, step: Step, blocker: Step | None = None) -> Array:
         """The plane set of the piece a step away from each cell, unless one is in the way."""
@@ -134,7 +168,7 @@ class Sight:
         for distance in range(self._reach, 0, -1):
             nearer = self._at((step[0] * distance, step[1] * distance))
             first, second = jnp.where(nearer, nearer, first), jnp.where(nearer, first, second)
-        return first, second
+        return materialise((first, second))
 
 
 @functools.cache

@@ -15,13 +15,14 @@ from jax import Array, lax
 from xq_jax.boards.frames import CLOCK_PLANE, LAST_MOVE_PLANE
 from xq_jax.core.move_set import MoveSet
 from xq_jax.train.networks.attacks import Army, Sight
-from xq_jax.xla.bits import bit, bit_fields, lookup
+from xq_jax.xla.bits import bit, bit_fields, lookup, union
 from xq_jax.xla.embedding import lookup_by_row
 from xq_jax.xla.kernels import materialise
 
 _MOST_PIECES, _USUAL_REACH = 32, 8
-_PLANE, _STATUS, _FOE, _FRIENDS = bit_fields(4, 8, 4, 8)
-"""A cell's word. The last two are the opponent's attacker, and a bit for each of the mover's."""
+_PLANE, _STATUS, _FOE, _FRIENDS, _IF_EMPTY, _IF_FILLED = bit_fields(4, 8, 3, 7, 4, 4)
+"""A cell's word: its piece, the opponent's attacker, a bit for each of the mover's, and the plane
+of the dearest victim in each of `Sight.crossings`."""
 
 
 class Board(NamedTuple):
@@ -30,8 +31,8 @@ class Board(NamedTuple):
     Attributes:
         cells: int32[B, cells], the word of each.
         pieces: int32[64, B], two rows of a `numbered` table for each piece, and 0 for none.
-        totals: float32[B, 2K + 2]: how many cells each plane attacks, the clock, and whether the
-            position has occurred before.
+        totals: float32[B, 2K + 12]: how many cells each plane attacks, how safe the kings are, the
+            clock, and whether the position has occurred before.
         victims: uint8[K * cells, B], as `Sight.victims`.
     """
 
@@ -42,7 +43,7 @@ class Board(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """int32[B, M] each: flat indices that describe M moves in each position.
+    """`[B, M]` each: flat int32 indices that describe M moves in each position.
 
     Attributes:
         origin: into [cell].
@@ -52,6 +53,11 @@ class Moves(NamedTuple):
             mover has an attacker of another kind there].
         threat: into [kind, whether the opponent attacks the target, the set of the opponent's
             kinds that it attacks from there]. The piece still counts as standing on its origin.
+        vacating: into [plane, plane]: the dearest piece that is attacked across the origin if that
+            is empty, and if it is filled.
+        blocking: into [whether the opponent attacks the target, plane, plane], the same for the
+            target. A capture leaves it filled, so it has no planes.
+        checks: bool, whether it seems to give check: by itself, by discovery or as a screen.
     """
 
     origin: Array
@@ -59,6 +65,9 @@ class Moves(NamedTuple):
     departure: Array
     exchange: Array
     threat: Array
+    vacating: Array
+    blocking: Array
+    checks: Array
 
 
 def count_statuses(army: Army) -> int:
@@ -83,7 +92,9 @@ def read_board(army: Army, observations: Array, high: np.ndarray) -> Board:
     in_lanes = materialise(planes.T)
     sight = Sight(army, in_lanes.reshape(ranks, files, games))
     attacks = lax.collapse(sight.attackers(), 0, 2)
-    cells = materialise(materialise(_words(army, in_lanes, attacks)).T)
+    crossings = [lax.collapse(crossing, 0, 2) for crossing in sight.crossings()]
+    victims = lax.collapse(sight.victims(), 1, 3)
+    cells = materialise(materialise(_words(army, in_lanes, attacks, crossings)).T)
 
     occupied = materialise(jax.vmap(_first_true)(planes != no_plane))
     words = materialise(lookup_by_row(cells, occupied))
@@ -93,8 +104,11 @@ def read_board(army: Army, observations: Array, high: np.ndarray) -> Board:
     reaches = (attacks >> np.arange(no_plane, dtype=np.uint16)[:, None, None] & 1).sum(1, np.uint16)
     clock = points[:, 0, CLOCK_PLANE] / np.float32(high[0, 0, CLOCK_PLANE])
     has_recurred = (points[..., LAST_MOVE_PLANE] > 1).any(1)
-    totals = jnp.vstack([materialise(reaches) / np.float32(_USUAL_REACH), clock, has_recurred])
-    return Board(cells, pieces, totals.T, lax.collapse(sight.victims(), 0, 3))
+    safety = _king_safety(army, in_lanes, attacks, crossings, victims)
+    totals = jnp.vstack(
+        [materialise(reaches) / np.float32(_USUAL_REACH), safety, clock, has_recurred]
+    )
+    return Board(cells, pieces, totals.T, lax.collapse(victims, 0, 2))
 
 
 def read_moves(army: Army, board: Board, actions: Array, action_targets: Any) -> Moves:
@@ -112,16 +126,59 @@ def read_moves(army: Army, board: Board, actions: Array, action_targets: Any) ->
     victims = lookup(
         board.victims.ravel(), arrivals * games + jnp.arange(games, dtype=np.int32)[:, None]
     )
-    indices = (
+    is_attacked, no_plane, king = _FOE.read(there) < kinds, 2 * kinds, kinds + army.king
+    is_quiet, plane_pairs = _PLANE.read(there) == no_plane, (no_plane + 1) ** 2
+    across_origin, across_target = (
+        _IF_EMPTY.read(end) * (no_plane + 1) + _IF_FILLED.read(end) for end in (here, there)
+    )
+    discovers, screens = _IF_EMPTY.read(here) == king, is_quiet & (_IF_FILLED.read(there) == king)
+    described = (
         _STATUS.read(here) * per_cell + lax.rem(actions, per_cell),
         (capture * (kinds + 1) + _FOE.read(there)) * 2 + is_supported,
-        (kind * 2 + (_FOE.read(there) < kinds)) * 2**kinds + victims,
+        (kind * 2 + is_attacked) * 2**kinds + victims,
+        across_origin,
+        is_attacked * plane_pairs + jnp.where(is_quiet, across_target, plane_pairs - 1),
+        (victims & 1 << army.king != 0) | discovers | screens,
     )
-    return Moves(origins, arrivals, *materialise(indices))
+    return Moves(origins, arrivals, *materialise(described))
 
 
-def _words(army: Army, planes: Array, attacks: Array) -> Array:
-    """The words of cells, from their planes and the plane sets that attack them."""
+def _king_safety(
+    army: Army, planes: Array, attacks: Array, crossings: list[Array], victims: Array
+) -> Array:
+    """float32[10, B]: counts of cells, from arrays `[cells, B]` and victims `[kinds, cells, B]`.
+
+    For each king: the cells beside it that are attacked, those it can flee to, and those whose
+    emptying or filling would check it. Then the mover's cells to check from, and the safe ones.
+    """
+    is_held = planes < army.kinds, (planes >= army.kinds) & (planes < 2 * army.kinds)
+    own, foes = (attacks & side != 0 for side in army.sides(2**army.kinds - 1))
+    flags = []
+    for king, is_taken, is_attacked in zip(
+        army.sides(1 << army.king), is_held, (foes, own), strict=True
+    ):
+        is_beside = attacks & king != 0
+        flags += [is_beside & is_attacked, is_beside & ~is_attacked & ~is_taken]
+        flags += [crossing & king != 0 for crossing in crossings]
+    can_check = ~is_held[0] & union(
+        (attacks & 1 << kind != 0) & (victims[kind] & 1 << army.king != 0)
+        for kind in range(army.kinds)
+    )
+    flags += [can_check, can_check & ~foes]
+    counts = materialise(jnp.stack(materialise(flags)).sum(1, np.uint8))
+    return jnp.minimum(counts, 3) / np.float32(2)
+
+
+def _words(army: Army, planes: Array, attacks: Array, crossings: list[Array]) -> Array:
+    """The words of cells, from their planes and their plane sets."""
+
+    def dearest(plane_set: Array) -> Array:
+        found = jnp.full_like(plane_set, 2 * army.kinds)
+        for kind in reversed(army.dearest_first):
+            # No legal move exposes the mover's own king.
+            for plane in (kind, kind + army.kinds)[kind == army.king :]:
+                found = jnp.where(plane_set & 1 << plane, plane, found)
+        return found
 
     def cheapest(kind_set: Array) -> Array:
         found = jnp.full_like(kind_set, army.kinds)
@@ -137,6 +194,8 @@ def _words(army: Army, planes: Array, attacks: Array) -> Array:
         | _STATUS.write(status)
         | _FOE.write(cheapest(foes))
         | _FRIENDS.write(friends)
+        | _IF_EMPTY.write(dearest(crossings[0]))
+        | _IF_FILLED.write(dearest(crossings[1]))
     )
 
 

@@ -14,7 +14,7 @@ from xq_jax.train.networks.attacks import Army, army_of
 from xq_jax.train.networks.base import BuiltIn
 from xq_jax.xla.bits import lookup
 from xq_jax.xla.embedding import embedded, lookup_by_row
-from xq_jax.xla.kernels import materialise, on_cpu
+from xq_jax.xla.kernels import materialise
 from xq_jax.xla.promotion import standard_promotion
 
 _VALUE_OF_A_SOLDIER = 0.05
@@ -41,7 +41,7 @@ class FlatNetwork(BuiltIn):
     def default_settings(env: Env) -> dict[str, int]:
         if army_of(env) is None:
             raise ValueError("the flat network is for Xiangqi and chess")
-        return {"width": 128 if on_cpu() else 256, "hidden": 64}
+        return {"width": 256, "hidden": 64}
 
     @nn.compact
     @standard_promotion
@@ -75,7 +75,7 @@ class FlatNetwork(BuiltIn):
 
     @nn.nowrap
     def _logits(self, army: Army, x: Array, board: features.Board, actions: Array) -> Array:
-        """A move's logit: the layers' scores of its origin and its target, and three tables'."""
+        """A move's logit: the layers' scores of its origin and its target, and the tables'."""
         kinds, cells = army.kinds, board.cells.shape[1]
         move = features.read_moves(army, board, actions, self.env.game.action_targets)
         maps = nn.Dense((1 + kinds) * cells, kernel_init=_ZEROS)(x)
@@ -96,10 +96,15 @@ class FlatNetwork(BuiltIn):
         )
         members = np.arange(2**kinds) >> np.arange(kinds)[:, None] & 1  # of each set of kinds
         threats = table(logit_by_threat=(kinds, 2, kinds)).reshape(-1, kinds) @ np.float32(members)
+        vacatings = table(logit_by_discovery=(victims, 1), logit_by_unscreening=(victims,))
+        blockings = table(logit_by_block=(2, victims, 1), logit_by_screen=(2, 1, victims))
         return materialise(
             lookup_by_row(maps, move.origin)
             + lookup_by_row(maps, cells + move.arrival)
             + lookup(departures, move.departure)
             + lookup(exchanges, move.exchange)
             + lookup(threats.ravel(), move.threat)
+            + lookup(vacatings, move.vacating)
+            + lookup(blockings, move.blocking)
+            + move.checks * nn.Dense(1, kernel_init=_ZEROS)(x)
         )
