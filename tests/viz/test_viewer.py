@@ -273,6 +273,24 @@ def test_v_says_that_other_games_have_no_baseline(sit):
     xq_viz.view(xq.make("tictactoe"), "startpos")
 
 
+def test_the_window_says_that_it_is_busy_until_an_opinion_comes(env, sit):
+    thought = threading.Event()
+
+    def overlay(state):
+        thought.wait()
+        return env.legal_mask(state).astype(float), 0.5
+
+    @sit
+    def _(user):
+        was_busy = user.at.is_busy
+        thought.set()
+        assert was_busy
+        user.wait_for(lambda: not user.at.is_busy)
+        assert user.at.overlay()
+
+    xq_viz.view(env, "startpos", overlay=overlay)
+
+
 def test_the_window_answers_while_the_opponent_thinks(env, sit, tmp_path):
     thought = threading.Event()
 

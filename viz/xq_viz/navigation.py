@@ -125,6 +125,11 @@ class Navigator:
         """Whether the line waits for the opponent's move."""
         return self.ply == self.line.plies and not (self.may_move or self._has_ended)
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether anything that was asked for is still to come: a move, a hint or an opinion."""
+        return self.thinking or not all(job.done() for _, job in self._jobs.values())
+
     def take_reply(self) -> None:
         """Plays the opponent's move, if it is due and ready."""
         if not (self.opponent and self.thinking):

@@ -80,7 +80,7 @@ class Viewer:
             at.take_reply()
             self._follow_move()
         answers = at.overlay() or None, at.ruling(), at.hint(), at.curve()
-        showing = id(at.state), self.slide, [answer is None for answer in answers]
+        showing = id(at.state), self.slide, at.is_busy, [answer is None for answer in answers]
         if events or self.slide or showing != self._drawn:
             self._drawn = showing
             self._draw()
@@ -266,7 +266,7 @@ class Viewer:
         parts = [f"Game {self.number}"] * self.game_list.has(2)
         parts.append(f"ply {first + at.ply} of {first + at.line.plies}")
         parts += ["a branch: U goes back"] * (bool(at.left_behind) and not at.opponent)
-        return " · ".join(parts + ["thinking…"] * at.thinking)
+        return " · ".join(parts + ["thinking…"] * at.is_busy)
 
     def _hint_text(self) -> str:
         at, hint = self.at, self.at.hint()
