@@ -131,12 +131,10 @@ def _named(env: Env, name: str) -> Player:
 
 def _usual_overlay(env: Env) -> Overlay | None:
     """The opinions of `baseline`, which is loaded when the first is asked for."""
+    if not isinstance(env.game, Xiangqi):
+        return None
     player = functools.cache(lambda: _named(env, BASELINE))
-    return (
-        (lambda state: player().opinion(env.num_actions, state))
-        if isinstance(env.game, Xiangqi)
-        else None
-    )
+    return lambda state: player().opinion(env.num_actions, state)
 
 
 def _usual_hint(env: Env) -> Policy | None:
